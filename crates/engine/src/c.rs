@@ -62,14 +62,7 @@ impl Display for AsC<'_> {
         };
         writeln!(f, "#include \"baseline.h\"\nstatic long budget, depth; static int stopping;")?;
         declare(f, Home::File, "static double ")?;
-        let mut is_written = vec![false; program.arrays.len()];
-        for body in program.bodies() {
-            walk(body, &mut |action| {
-                if let Action::Store { array, .. } = action {
-                    is_written[array.0 as usize] = true;
-                }
-            });
-        }
+        let is_written = program.written_arrays();
         for (index, array) in program.arrays.iter().enumerate() {
             let name = if is_written[index] { "initial" } else { "a" };
             write!(f, "static const double {name}{index}[{}] = {{", array.initial.len())?;

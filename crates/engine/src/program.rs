@@ -343,6 +343,17 @@ impl Program {
         size
     }
 
+    /// Roughly, in bytes.
+    pub fn memory(&self) -> usize {
+        let mut statements = self.bodies().map(Vec::capacity).sum::<usize>();
+        for body in self.bodies() {
+            walk(body, &mut |action| statements += action.bodies().iter().map(Vec::capacity).sum::<usize>());
+        }
+        let cells = self.arrays.iter().map(|array| size_of_val(&*array.initial)).sum::<usize>();
+        let named = (self.inputs.len() + self.columns.len()) * 2 * size_of::<Column>();
+        statements * size_of::<Stmt>() + self.registers.capacity() * size_of::<Register>() + cells + named
+    }
+
     /// Whether a run can end early, so that its first difference does not settle all that is to know.
     pub(crate) fn can_fail(&self) -> bool {
         let mut found = false;
@@ -350,6 +361,19 @@ impl Program {
             walk(body, &mut |action| found |= matches!(action, Action::Fail(_) | Action::Loop(_) | Action::Call(_)));
         }
         found
+    }
+
+    /// By array.
+    pub(crate) fn written_arrays(&self) -> Vec<bool> {
+        let mut is_written = vec![false; self.arrays.len()];
+        for body in self.bodies().filter(|_| !self.arrays.is_empty()) {
+            walk(body, &mut |action| {
+                if let Action::Store { array, .. } = action {
+                    is_written[array.0 as usize] = true;
+                }
+            });
+        }
+        is_written
     }
 
     pub(crate) fn prints(&self) -> bool {

@@ -22,6 +22,11 @@ impl<'a> Cursor<'a> {
         Cursor { stimulus, next: 0 }
     }
 
+    /// Of the next row.
+    pub(crate) fn next_time(&self) -> f64 {
+        self.stimulus.times.get(self.next).copied().unwrap_or(f64::INFINITY)
+    }
+
     /// The row that holds at `time`, if it is another than at the last call.
     pub(crate) fn advance(&mut self, time: f64, step: f64) -> Option<&'a [f64]> {
         let Stimulus { times, rows, .. } = self.stimulus;

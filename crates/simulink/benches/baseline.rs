@@ -13,6 +13,9 @@ use workload::{Result, Workload};
 /// The kernel counts a thread's time in ticks, so a short judgement is repeated for this long.
 const LEAST_NANOSECONDS: u64 = 300_000_000;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> Result<()> {
     let [campaign, folder] = &workload::arguments()[..] else {
         eprintln!("run checks/speed/judging.py");

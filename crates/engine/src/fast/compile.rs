@@ -6,13 +6,16 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::kernel::{Instruction, LANES, Lanes, Operation, Slot, each_lane, span};
+use super::isa::Isa;
+use super::kernel::{GROUP, Instruction, LANES, Lanes, Operation, Slot, each_lane, span};
 use super::merge::{self, Graph, Kind, ListId, Members, NodeId, Source, Variants};
-use super::native::{Isa, Native};
+use super::native::Native;
 use crate::{Cause, Op, Program};
 
 /// Branches of up to this many instructions are cheaper to compute in all lanes than to choose between.
 const SHORT_BRANCHES: usize = 24;
+/// Machine code reads a table in blocks of so many cells, so as many zeros follow it.
+pub(super) const TABLE_BLOCK: usize = 16;
 
 /// Runs in the active ones of its `lanes`.
 pub(super) struct Step {
@@ -28,27 +31,21 @@ pub(super) struct Straight {
 
 pub(super) enum Work {
     Straight(Straight),
-    Library {
-        op: Op,
-        target: Slot,
-        operands: [Slot; 2],
-    },
-    Load {
-        target: Slot,
-        array: usize,
-        index: Slot,
-    },
-    Store {
-        array: usize,
-        index: Slot,
-        value: Slot,
-    },
+    Errand(Errand),
     /// On the test that ends the stretch before it.
     If([Vec<Step>; 2]),
     Scope(Vec<Step>),
     Loop(Vec<Step>),
     Exit(usize),
     Call(usize),
+}
+
+/// What is done lane by lane, and never by machine code.
+#[derive(Clone)]
+pub(super) enum Errand {
+    Library { op: Op, target: Slot, operands: [Slot; 2] },
+    Load { target: Slot, array: usize, index: Slot },
+    Store { array: usize, index: Slot, value: Slot },
     Fail(Cause),
     Stop,
 }
@@ -76,8 +73,11 @@ pub(super) struct LaneProgram {
     pub update: Vec<Step>,
     pub finish: Vec<Step>,
     pub functions: Vec<LaneFunction>,
-    /// The time comes first, then the inputs, then the parameters.
-    pub rows: Vec<[f64; LANES]>,
+    /// Row after row. The time comes first, then the inputs, the parameters and the other variables.
+    pub cells: Vec<f64>,
+    pub row_length: usize,
+    /// The number of rows that a run starts by setting.
+    pub variables: usize,
     /// The rows that nothing writes.
     pub constants: Vec<Slot>,
     pub stretches: usize,
@@ -91,11 +91,12 @@ pub(super) struct LaneProgram {
 }
 
 impl LaneProgram {
-    pub(super) fn new(programs: &[&Program], width: usize) -> Self {
+    /// For rows of `G` groups.
+    pub(super) fn new<const G: usize>(programs: &[&Program], width: usize) -> Self {
         let graph = merge::merge(programs);
         let mut compiler = Compiler {
             graph: &graph,
-            code: LaneProgram { width, ..LaneProgram::default() },
+            code: LaneProgram { width, row_length: G * GROUP, ..LaneProgram::default() },
             slots: vec![0; graph.nodes.len()],
             visited: vec![false; graph.nodes.len()],
             readers: vec![0; graph.nodes.len()],
@@ -108,10 +109,15 @@ impl LaneProgram {
         compiler.code
     }
 
-    /// Adds machine code, where there is an instruction set for it.
-    pub(super) fn translated(mut self, isa: Option<Isa>) -> Self {
-        self.native = isa.and_then(|isa| Native::new(&mut self, isa));
+    /// Adds machine code, if the lanes fit in one vector.
+    pub(super) fn translated(mut self, isa: Isa) -> Self {
+        let fitting = isa.for_machine_code().filter(|set| self.row_length == GROUP && self.lanes >> set.lanes() == 0);
+        self.native = fitting.and_then(|set| Native::new(&mut self, set));
         self
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.cells.len() / self.row_length
     }
 
     pub(super) fn lanes_of(&self, members: Members) -> Lanes {
@@ -119,10 +125,10 @@ impl LaneProgram {
         each_lane(members).fold(0, |lanes, member| lanes | run << (member * self.width))
     }
 
-    /// What a machine for it takes, in bytes.
+    /// What it takes with a machine, in bytes.
     pub(super) fn memory(&self) -> usize {
         let cells = self.arrays.iter().map(|array| array.lanes.len() * array.length);
-        (self.rows.len() * LANES + cells.sum::<usize>()) * size_of::<f64>()
+        (2 * self.cells.len() + cells.sum::<usize>()) * size_of::<f64>() + self.native.as_ref().map_or(0, Native::size)
     }
 }
 
@@ -146,7 +152,10 @@ impl Compiler<'_> {
     fn compile(&mut self, members: Members) {
         let graph = self.graph;
         self.code.lanes = self.code.lanes_of(members);
-        self.code.rows = graph.variables.iter().map(|initial| self.row_of(initial)).collect();
+        for initial in &graph.variables {
+            self.new_row(initial);
+        }
+        self.code.variables = graph.variables.len();
         self.code.results =
             graph.results.iter().map(|results| results.iter().map(|&row| row as Slot).collect()).collect();
         self.place_arrays();
@@ -172,10 +181,10 @@ impl Compiler<'_> {
             let is_alike =
                 |(other, _): &(Arc<[f64]>, _)| other.iter().zip(&**cells).all(|(a, b)| a.to_bits() == b.to_bits());
             if !is_written && variants[1..].iter().all(is_alike) {
-                self.tables.push(Some(self.code.rows.len() as Slot));
-                for first in (0..=cells.len()).step_by(LANES) {
-                    self.new_row(std::array::from_fn(|lane| cells.get(first + lane).copied().unwrap_or(0.0)));
-                }
+                self.tables.push(Some(self.code.rows() as Slot));
+                self.code.cells.extend(&**cells);
+                let padded = (self.code.cells.len() + TABLE_BLOCK).next_multiple_of(self.code.row_length);
+                self.code.cells.resize(padded, 0.0);
                 self.code.arrays.push(LaneArray::default());
                 continue;
             }
@@ -187,17 +196,13 @@ impl Compiler<'_> {
         }
     }
 
-    fn row_of(&self, variants: &Variants<u64>) -> [f64; LANES] {
-        let mut row = [0.0; LANES];
+    fn new_row(&mut self, variants: &[(u64, Members)]) -> Slot {
+        let (first, code) = (self.code.cells.len(), &mut self.code);
+        code.cells.resize(first + code.row_length, 0.0);
         for &(bits, members) in variants {
-            each_lane(self.code.lanes_of(members)).for_each(|lane| row[lane] = f64::from_bits(bits));
+            each_lane(code.lanes_of(members)).for_each(|lane| code.cells[first + lane] = f64::from_bits(bits));
         }
-        row
-    }
-
-    fn new_row(&mut self, row: [f64; LANES]) -> Slot {
-        self.code.rows.push(row);
-        self.code.rows.len() as Slot - 1
+        code.rows() as Slot - 1
     }
 
     fn constant(&mut self, mut variants: Variants<u64>) -> Slot {
@@ -207,7 +212,7 @@ impl Compiler<'_> {
         if let Some(&slot) = self.constants.get(&variants) {
             return slot;
         }
-        let slot = self.new_row(self.row_of(&variants));
+        let slot = self.new_row(&variants);
         self.constants.insert(variants, slot);
         self.code.constants.push(slot);
         slot
@@ -215,7 +220,7 @@ impl Compiler<'_> {
 
     fn temporary(&mut self) -> Slot {
         self.free.pop().unwrap_or_else(|| {
-            let slot = self.new_row([0.0; LANES]);
+            let slot = self.new_row(&[]);
             self.taken.push(slot);
             slot
         })
@@ -223,7 +228,7 @@ impl Compiler<'_> {
 
     /// Each node after those that it must follow, and otherwise in the order of the first member.
     fn ordered(&mut self, list: ListId) -> Vec<NodeId> {
-        let mut order = Vec::new();
+        let mut order = Vec::with_capacity(self.graph.lists[list].len());
         let mut pending: Vec<(NodeId, usize)> = self.graph.lists[list].iter().rev().map(|&node| (node, 0)).collect();
         while let Some((node, next)) = pending.pop() {
             if next == 0 && std::mem::replace(&mut self.visited[node], true) {
@@ -249,7 +254,7 @@ impl Compiler<'_> {
         let node = &self.graph.nodes[id];
         let lanes = self.code.lanes_of(node.members);
         let (mut operands, mut blended) = ([0; 3], Vec::new());
-        for (slot, variants) in operands.iter_mut().zip(&node.operands) {
+        for (slot, variants) in operands.iter_mut().zip(&node.operands).filter(|(_, variants)| !variants.is_empty()) {
             *slot = self.operand(variants, lanes, steps, &mut blended);
         }
         if node.kind == Kind::If {
@@ -259,8 +264,7 @@ impl Compiler<'_> {
             self.free.extend(blended.into_iter().chain(spare));
             return node.after.iter().for_each(|&earlier| self.release(earlier));
         }
-        let mut bodies = node.bodies.iter().map(|&list| self.list(list)).collect::<Vec<_>>().into_iter();
-        let mut body = || bodies.next().unwrap_or_default();
+        let body = node.bodies.first().map(|&list| self.list(list)).unwrap_or_default();
         // Rows are read before they are written, so a result may take the row of an operand that ends here.
         if !matches!(node.kind, Kind::Observe(_)) {
             self.free.append(&mut blended);
@@ -271,7 +275,9 @@ impl Compiler<'_> {
         }
         let (target, [a, b, _]) = (self.slots[id], operands);
         let work = match &node.kind {
-            &Kind::Compute(op) if op.is_library_call() => Work::Library { op, target, operands: [a, b] },
+            &Kind::Compute(op) if op.is_library_call() => {
+                Work::Errand(Errand::Library { op, target, operands: [a, b] })
+            }
             Kind::Compute(op) => {
                 return self.push(steps, Instruction::new(Operation::Compute(*op), target, operands, lanes));
             }
@@ -287,16 +293,16 @@ impl Compiler<'_> {
                     let lookup = Operation::Lookup(self.graph.arrays[array][0].0.len() as u32);
                     return self.push(steps, Instruction::new(lookup, target, [a, table, 0], lanes));
                 }
-                Work::Load { target, array, index: a }
+                Work::Errand(Errand::Load { target, array, index: a })
             }
-            Kind::Store(array) => Work::Store { array: *array, index: a, value: b },
-            Kind::If => unreachable!("it is handled above"),
-            Kind::Scope => Work::Scope(body()),
-            Kind::Loop => Work::Loop(body()),
+            Kind::Store(array) => Work::Errand(Errand::Store { array: *array, index: a, value: b }),
+            Kind::If => unreachable!("it has two bodies"),
+            Kind::Scope => Work::Scope(body),
+            Kind::Loop => Work::Loop(body),
             Kind::Exit(depth) => Work::Exit(*depth as usize),
             Kind::Call(function) => Work::Call(*function),
-            Kind::Fail(message) => Work::Fail(message.clone()),
-            Kind::Stop => Work::Stop,
+            Kind::Fail(message) => Work::Errand(Errand::Fail(message.clone())),
+            Kind::Stop => Work::Errand(Errand::Stop),
         };
         steps.push(Step { lanes, work });
     }
@@ -352,7 +358,7 @@ impl Compiler<'_> {
         steps: &mut Vec<Step>,
         blended: &mut Vec<Slot>,
     ) -> Slot {
-        let (mut rows, mut constants) = (Vec::new(), Vec::new());
+        let (mut rows, mut constants) = (Variants::new(), Variants::new());
         for &(source, members) in variants {
             match source {
                 Source::Const(bits) => constants.push((bits, members)),

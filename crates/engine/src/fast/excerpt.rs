@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::kernel::{Kernels, LANES, Lanes, Row, each_lane};
-use super::{Feed, fits_in_lanes, side_by_side};
+use super::kernel::{LANES, Lanes, Row, differences, each_lane};
+use super::{Feed, Isa, Machine, STEPS_FOR_MACHINE_CODE, WIDE, fits_in_lanes, side_by_side};
 use crate::{Program, Stimulus, Tolerance};
 
 const BEFORE: usize = 8;
@@ -30,7 +30,10 @@ pub fn divergences(
     let chosen = (0..mutants.len()).filter(|&index| in_step(mutants[index]) && fits_in_lanes(mutants[index]));
     let chosen: Vec<usize> = chosen.filter(|_| fits_in_lanes(original)).collect();
     let mut found = vec![None; mutants.len()];
-    for batch in chosen.chunks(LANES - 1) {
+    // Most runs end soon after they begin.
+    let vector = Isa::best().for_machine_code().filter(|_| original.clock.last >= 8 * STEPS_FOR_MACHINE_CODE);
+    let follow = if vector.is_some() { follow::<1> } else { follow::<WIDE> };
+    for batch in chosen.chunks(vector.map_or(LANES, |extension| extension.lanes()) - 1) {
         let programs: Vec<&Program> = [original].into_iter().chain(batch.iter().map(|&at| mutants[at])).collect();
         for (&index, divergence) in batch.iter().zip(follow(&programs, test, tolerance).into_iter().skip(1)) {
             found[index] = divergence;
@@ -40,29 +43,31 @@ pub fn divergences(
 }
 
 /// By lane. The original is in the first.
-fn follow(programs: &[&Program], test: &Stimulus, tolerance: Tolerance) -> Vec<Option<Divergence>> {
-    let (original, code, kernels) = (programs[0], side_by_side(programs), Kernels::best());
+fn follow<const G: usize>(programs: &[&Program], test: &Stimulus, tolerance: Tolerance) -> Vec<Option<Divergence>> {
+    let (original, code) = (programs[0], side_by_side::<G>(programs));
     let (clock, tolerances) = (original.clock, original.tolerances(tolerance));
     let mut feed = Feed::new(original, std::slice::from_ref(test), programs.len());
-    let mut machine = feed.machine(&code, kernels);
+    let mut machine = Machine::<G>::new(&code, Isa::best(), clock);
+    feed.start(&mut machine);
     let mut found: Vec<Option<Divergence>> = vec![None; programs.len()];
-    let mut recent: VecDeque<(f64, Vec<Row>)> = VecDeque::new();
-    let (mut expected, mut parted): (Vec<Row>, Lanes) = Default::default();
+    let mut recent: VecDeque<(f64, Vec<Row<G>>)> = VecDeque::new();
+    let (mut expected, mut parted): (Vec<Row<G>>, Lanes) = Default::default();
     for step in 0..=clock.last {
-        let sampled = machine.output(step, feed.advance(step));
+        let sampled = machine.output(clock.time(step), feed.advance(step));
         if sampled & 1 == 0 || sampled == 1 {
             break;
         }
-        if step.is_multiple_of(clock.stride) {
+        let is_sample = step.is_multiple_of(clock.stride);
+        if is_sample {
             let oldest = if recent.len() > BEFORE { recent.pop_front() } else { None };
             let mut rows = oldest.unwrap_or_default().1;
             rows.clear();
             rows.extend(machine.observed().cloned());
             expected.clear();
-            expected.extend(rows.iter().map(|row| Row::new(&[row.lane(0).get(); LANES])));
+            expected.extend(rows.iter().map(|row| Row::from_fn(|_| row.lane(0).get())));
             let open = sampled & !parted;
-            let parting = (kernels.differences)(&expected, &machine.rows, &code.observed, open, &tolerances) & open;
-            let sample = |time: f64, row: &Row, lane: usize| [time, row.lane(0).get(), row.lane(lane).get()];
+            let parting = differences(&expected, &machine.rows, &code.observed, open, &tolerances);
+            let sample = |time: f64, row: &Row<G>, lane: usize| [time, row.lane(0).get(), row.lane(lane).get()];
             for lane in each_lane(parting) {
                 let differs = |&at: &usize| tolerances[at].differs(rows[at].lane(0).get(), rows[at].lane(lane).get());
                 found[lane] = (0..rows.len()).find(differs).map(|column| {
@@ -78,7 +83,7 @@ fn follow(programs: &[&Program], test: &Stimulus, tolerance: Tolerance) -> Vec<O
             }
             recent.push_back((clock.time(step), rows));
         }
-        machine.advance(step);
+        machine.advance(step, is_sample);
     }
     found
 }

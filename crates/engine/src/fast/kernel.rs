@@ -1,17 +1,16 @@
-//! The vector loops: one source, compiled for each instruction set, of which the best is chosen at run time.
+//! Rows of lanes, and the vector loops over them.
 
 use std::array::from_fn;
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::native::Isa;
 use crate::op::Spread;
 use crate::reference::cell_index;
 use crate::{Op, Tolerance};
 
 pub(super) const LANES: usize = 64;
 /// The lanes that are loaded, computed and stored together.
-const GROUP: usize = 8;
+pub(super) const GROUP: usize = 8;
 
 /// A bit for each lane.
 pub(super) type Lanes = u64;
@@ -31,14 +30,17 @@ pub(super) fn span(lanes: Lanes) -> Range<usize> {
     lanes.trailing_zeros() as usize..LANES - lanes.leading_zeros() as usize
 }
 
-/// One register in all lanes. Cells let an instruction write a row that it also reads.
+/// One register in all lanes, which are `G` groups. Cells let an instruction write a row that it also reads.
 #[derive(Clone)]
 #[repr(align(64))]
-pub(super) struct Row([[Cell<f64>; GROUP]; LANES / GROUP]);
+pub(super) struct Row<const G: usize>([[Cell<f64>; GROUP]; G]);
 
-impl Row {
-    pub(super) fn new(values: &[f64; LANES]) -> Self {
-        Row(from_fn(|group| from_fn(|lane| Cell::new(values[group * GROUP + lane]))))
+impl<const G: usize> Row<G> {
+    pub(super) const LANES: usize = G * GROUP;
+
+    #[inline(always)]
+    pub(super) fn from_fn(value: impl Fn(usize) -> f64) -> Self {
+        Row(from_fn(|group| from_fn(|lane| Cell::new(value(group * GROUP + lane)))))
     }
 
     #[inline(always)]
@@ -48,17 +50,38 @@ impl Row {
 
     #[inline(always)]
     fn load(&self, group: usize) -> [f64; GROUP] {
-        let cells = &self.0[group % (LANES / GROUP)];
+        let cells = &self.0[group % G];
         from_fn(|lane| cells[lane].get())
     }
 
     #[inline(always)]
     fn store(&self, group: usize, values: [f64; GROUP]) {
-        self.0[group % (LANES / GROUP)].iter().zip(values).for_each(|(cell, value)| cell.set(value));
+        self.0[group % G].iter().zip(values).for_each(|(cell, value)| cell.set(value));
     }
 
     #[inline(always)]
-    fn overlay(&self, source: &Row, lanes: Lanes, groups: Range<usize>) {
+    pub(super) fn fill(&self, value: f64) {
+        (0..G).for_each(|group| self.store(group, [value; GROUP]));
+    }
+
+    #[inline(always)]
+    pub(super) fn copy(&self, source: &Self) {
+        (0..G).for_each(|group| self.store(group, source.load(group)));
+    }
+
+    #[inline(always)]
+    pub(super) fn lanes_where(&self, holds: impl Fn(f64) -> bool) -> Lanes {
+        let mut lanes = 0;
+        for group in 0..G {
+            let values = self.load(group);
+            let bits: [u64; GROUP] = from_fn(|lane| if holds(values[lane]) { 1 << lane } else { 0 });
+            lanes |= bits.into_iter().fold(0, |all, bit| all | bit) << (group * GROUP);
+        }
+        lanes
+    }
+
+    #[inline(always)]
+    pub(super) fn overlay(&self, source: &Self, lanes: Lanes, groups: Range<usize>) {
         for group in groups {
             let mask = &MASKS[usize::from((lanes >> (group * GROUP % LANES)) as u8)];
             let (old, new) = (self.load(group), source.load(group));
@@ -111,14 +134,14 @@ impl Instruction {
     }
 }
 
-struct Operands<'a> {
-    rows: &'a [Row],
+struct Operands<'a, const G: usize> {
+    rows: &'a [Row<G>],
     instruction: &'a Instruction,
 }
 
-impl Operands<'_> {
+impl<const G: usize> Operands<'_, G> {
     #[inline(always)]
-    fn rows(&self) -> (&Row, [&Row; 3]) {
+    fn rows(&self) -> (&Row<G>, [&Row<G>; 3]) {
         let Instruction { target, operands: [a, b, c], .. } = *self.instruction;
         (&self.rows[target as usize], [&self.rows[a as usize], &self.rows[b as usize], &self.rows[c as usize]])
     }
@@ -129,7 +152,7 @@ impl Operands<'_> {
     }
 }
 
-impl Spread for Operands<'_> {
+impl<const G: usize> Spread for Operands<'_, G> {
     #[inline(always)]
     fn vector(self, operation: impl Fn(f64, f64, f64) -> f64) {
         let (target, [a, b, c]) = self.rows();
@@ -146,13 +169,13 @@ impl Spread for Operands<'_> {
             };
         }
         // With constant bounds the loop is unrolled.
-        if self.groups().len() == LANES / GROUP { over!(0..LANES / GROUP) } else { over!(self.groups()) }
+        if G == 1 || self.groups().len() == G { over!(0..G) } else { over!(self.groups()) }
     }
 }
 
 /// `spare` lanes belong to no run that is still going. Returns what the test finds, if there is one.
 #[inline(always)]
-fn run(instructions: &[Instruction], rows: &[Row], active: Lanes, spare: Lanes) -> Lanes {
+pub(super) fn run<const G: usize>(instructions: &[Instruction], rows: &[Row<G>], active: Lanes, spare: Lanes) -> Lanes {
     for instruction in instructions {
         let operands = Operands { rows, instruction };
         let lanes = match instruction.operation {
@@ -164,13 +187,13 @@ fn run(instructions: &[Instruction], rows: &[Row], active: Lanes, spare: Lanes) 
                 let table = &rows[instruction.operands[1] as usize..];
                 operands.vector(|index, _, _| {
                     let cell = cell_index(index).min(length as usize);
-                    table[cell / LANES].lane(cell % LANES).get()
+                    table[cell / Row::<G>::LANES].lane(cell % Row::<G>::LANES).get()
                 });
                 continue;
             }
             Operation::Set => active & instruction.lanes,
             Operation::Overlay => instruction.lanes,
-            Operation::Test => return truth(operands.rows().1[0]),
+            Operation::Test => return operands.rows().1[0].lanes_where(|value| value != 0.0),
         };
         if lanes | spare == Lanes::MAX {
             operands.vector(|value, _, _| value);
@@ -182,21 +205,17 @@ fn run(instructions: &[Instruction], rows: &[Row], active: Lanes, spare: Lanes) 
     0
 }
 
+/// Those of the `open` lanes in which the `observed` rows are not the expected ones.
 #[inline(always)]
-fn truth(row: &Row) -> Lanes {
+pub(super) fn differences<const G: usize>(
+    expected: &[Row<G>],
+    rows: &[Row<G>],
+    observed: &[Slot],
+    open: Lanes,
+    tolerances: &[Tolerance],
+) -> Lanes {
     let mut lanes = 0;
-    for group in 0..LANES / GROUP {
-        let values = row.load(group);
-        let bits: [u64; GROUP] = from_fn(|lane| if values[lane] != 0.0 { 1 << lane } else { 0 });
-        lanes |= bits.into_iter().fold(0, |all, bit| all | bit) << (group * GROUP);
-    }
-    lanes
-}
-
-#[inline(always)]
-fn differences(expected: &[Row], rows: &[Row], observed: &[Slot], open: Lanes, tolerances: &[Tolerance]) -> Lanes {
-    let mut lanes = 0;
-    for group in 0..LANES / GROUP {
+    for group in 0..G {
         let pattern = (open >> (group * GROUP)) as u8;
         if pattern == 0 {
             continue;
@@ -224,56 +243,23 @@ fn differences(expected: &[Row], rows: &[Row], observed: &[Slot], open: Lanes, t
     lanes & open
 }
 
-type Differences = fn(&[Row], &[Row], &[Slot], Lanes, &[Tolerance]) -> Lanes;
-
-#[derive(Clone, Copy)]
-pub(super) struct Kernels {
-    pub run: fn(&[Instruction], &[Row], Lanes, Lanes) -> Lanes,
-    /// Those of the given lanes in which the observed rows are not the expected ones.
-    pub differences: Differences,
-    /// What machine code may be made for.
-    pub isa: Option<Isa>,
-}
-
-/// The kernels for an x86 feature, if the processor has it.
-#[cfg(target_arch = "x86_64")]
-macro_rules! kernels_with {
-    ($feature:tt, $isa:expr) => {
-        kernels_with!($feature, $isa;
-            run(instructions: &[Instruction], rows: &[Row], active: Lanes, spare: Lanes) -> Lanes,
-            differences(expected: &[Row], rows: &[Row], observed: &[Slot], open: Lanes, tolerances: &[Tolerance]) -> Lanes
-        )
-    };
-    ($feature:tt, $isa:expr; $($kernel:ident($($name:ident: $ty:ty),*) -> $result:ty),*) => {
-        is_x86_feature_detected!($feature).then_some(Kernels {
-            $($kernel: |$($name),*| {
-                #[target_feature(enable = $feature)]
-                fn specialised($($name: $ty),*) -> $result {
-                    $kernel($($name),*)
-                }
-                // SAFETY: these kernels are handed out only if the processor has the feature.
-                unsafe { specialised($($name),*) }
-            },)*
-            // The routines take their arguments as Unix passes them.
-            isa: (cfg!(unix) && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2")).then_some($isa),
-        })
-    };
-}
-
-impl Kernels {
-    const PORTABLE: Kernels = Kernels { run, differences, isa: None };
-
-    /// Those that this processor can run, best first.
-    #[allow(unsafe_code)]
-    pub(super) fn available() -> impl Iterator<Item = Kernels> {
-        #[cfg(target_arch = "x86_64")]
-        let specialised = [kernels_with!("avx512f", Isa::Avx512), kernels_with!("avx2", Isa::Avx2)];
-        #[cfg(not(target_arch = "x86_64"))]
-        let specialised: [Option<Kernels>; 0] = [];
-        specialised.into_iter().flatten().chain([Kernels::PORTABLE])
+/// May overwrite the other lanes of `target`.
+#[inline(always)]
+pub(super) fn library<const G: usize>(op: Op, target: &Row<G>, [a, b]: [&Row<G>; 2], lanes: Lanes) {
+    // Lanes often ask the same, most of all about the time.
+    let (b, Some(first)) = (if op.arity() > 1 { b } else { a }, each_lane(lanes).next()) else { return };
+    let question = |lane| [a, b].map(|row| row.lane(lane).get().to_bits());
+    let answer = |[a, b]: [u64; 2]| op.eval(f64::from_bits(a), f64::from_bits(b), 0.0);
+    let mut asked = question(first);
+    let mut last = answer(asked);
+    if lanes & (a.lanes_where(|a| a.to_bits() != asked[0]) | b.lanes_where(|b| b.to_bits() != asked[1])) == 0 {
+        return target.fill(last);
     }
-
-    pub(super) fn best() -> Kernels {
-        Kernels::available().next().unwrap_or(Kernels::PORTABLE)
+    for lane in each_lane(lanes) {
+        if question(lane) != asked {
+            asked = question(lane);
+            last = answer(asked);
+        }
+        target.lane(lane).set(last);
     }
 }

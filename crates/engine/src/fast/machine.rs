@@ -1,19 +1,20 @@
 //! Runs lane code. Control flow is a mask of active lanes, and a branch that no lane takes is skipped.
 
+use super::arrays::Cells;
 use super::budget::Budget;
-use super::compile::{LaneProgram, Step, Work};
-use super::kernel::{Kernels, LANES, Lanes, Row, each_lane};
-use crate::reference::cell_index;
+use super::compile::{Errand, LaneProgram, Step, Work};
+use super::isa::Isa;
+use super::kernel::{self, Lanes, Row, each_lane};
+use super::native::{Host, Phase, Request, Tally};
 use crate::run::{MAX_CALL_DEPTH, OUT_OF_BUDGET, STEP_BUDGET, TOO_DEEP};
 use crate::{Cause, Clock, Failure, Outcome};
 
-pub(super) struct Machine<'a> {
-    code: &'a LaneProgram,
-    kernels: Kernels,
+pub(super) struct Machine<'a, const G: usize> {
+    pub code: &'a LaneProgram,
+    isa: Isa,
     clock: Clock,
-    pub rows: Vec<Row>,
-    /// Cell after cell, each with a value for the lanes that use the array.
-    arrays: Vec<Vec<f64>>,
+    pub rows: Vec<Row<G>>,
+    arrays: Vec<Cells<G>>,
     /// The lanes whose run has not ended.
     pub alive: Lanes,
     pub stopping: Lanes,
@@ -22,80 +23,97 @@ pub(super) struct Machine<'a> {
     /// For each open scope or loop, the lanes that have left it.
     exited: Vec<Lanes>,
     calls: Vec<usize>,
+    /// The temporaries of the calls that recursion has interrupted.
+    saved: Vec<Row<G>>,
     budget: Budget,
+    /// Machine code's own budget.
+    tally: Tally,
     time: f64,
     pub outcomes: Vec<Outcome>,
 }
 
-impl<'a> Machine<'a> {
-    /// `parameters` are the rows that follow the time and the inputs.
-    pub(super) fn new(
-        code: &'a LaneProgram,
-        kernels: Kernels,
-        clock: Clock,
-        inputs: usize,
-        parameters: &[Row],
-    ) -> Self {
-        let mut rows: Vec<Row> = code.rows.iter().map(Row::new).collect();
-        rows[1 + inputs..][..parameters.len()].clone_from_slice(parameters);
-        let arrays = code.arrays.iter().map(|array| {
-            let mut cells = vec![0.0; array.length * array.lanes.len()];
-            for (initial, lanes) in &array.initial {
-                for (cell, &value) in cells.chunks_mut(array.lanes.len()).zip(&**initial) {
-                    each_lane(*lanes).for_each(|lane| cell[lane - array.lanes.start] = value);
-                }
-            }
-            cells
-        });
-        let mut machine = Machine {
+impl<'a, const G: usize> Machine<'a, G> {
+    pub(super) fn new(code: &'a LaneProgram, isa: Isa, clock: Clock) -> Self {
+        Machine {
             code,
-            kernels,
+            isa,
             clock,
-            rows,
-            arrays: arrays.collect(),
-            alive: code.lanes,
+            rows: code.cells.chunks(Row::<G>::LANES).map(|cells| Row::from_fn(|lane| cells[lane])).collect(),
+            arrays: code.arrays.iter().map(Cells::new).collect(),
+            alive: 0,
             stopping: 0,
             holds: 0,
             exited: Vec::new(),
             calls: Vec::new(),
+            saved: Vec::new(),
             budget: Budget::new(STEP_BUDGET),
+            tally: Tally::default(),
             time: 0.0,
-            outcomes: vec![Ok(Vec::new()); LANES],
-        };
-        machine.execute(&code.init, code.lanes);
-        machine
+            outcomes: vec![Ok(Vec::new()); Row::<G>::LANES],
+        }
+    }
+
+    /// Begins a run in all lanes. `parameters` are the rows that follow the time and the inputs.
+    #[inline(always)]
+    pub(super) fn start(&mut self, inputs: usize, parameters: &[Row<G>]) {
+        let code = self.code;
+        for (row, cells) in self.rows[..code.variables].iter().zip(code.cells.chunks_exact(Row::<G>::LANES)) {
+            row.copy(&Row::from_fn(|lane| cells[lane]));
+        }
+        self.rows[1 + inputs..].iter().zip(parameters).for_each(|(row, parameter)| row.copy(parameter));
+        self.arrays.iter_mut().zip(&code.arrays).for_each(|(cells, array)| cells.reset(array));
+        self.outcomes.fill_with(|| Ok(Vec::new()));
+        (self.alive, self.stopping, self.time) = (code.lanes, 0, 0.0);
+        self.budget.renew(STEP_BUDGET);
+        self.branch(&code.init, code.lanes);
     }
 
     /// Computes the outputs of a step, given the inputs if they have changed. Returns the lanes that have a row.
-    pub(super) fn output(&mut self, step: u64, inputs: Option<&[Row]>) -> Lanes {
-        self.time = self.clock.time(step);
-        self.rows[0] = Row::new(&[self.time; LANES]);
-        if let Some(inputs) = inputs {
-            self.rows[1..][..inputs.len()].clone_from_slice(inputs);
+    #[inline(always)]
+    pub(super) fn output(&mut self, time: f64, inputs: Option<&[Row<G>]>) -> Lanes {
+        self.time = time;
+        self.rows[0].fill(time);
+        self.rows[1..].iter().zip(inputs.unwrap_or_default()).for_each(|(row, input)| row.copy(input));
+        match self.code.native {
+            Some(_) => self.tally.renew(),
+            None => self.budget.renew(STEP_BUDGET),
         }
-        self.budget.renew(STEP_BUDGET);
-        self.execute(&self.code.output, self.alive)
+        self.phase(Phase::Output, &self.code.output, self.alive)
     }
 
-    pub(super) fn observed(&self) -> impl Iterator<Item = &Row> {
+    pub(super) fn observed(&self) -> impl Iterator<Item = &Row<G>> {
         self.code.observed.iter().map(|&slot| &self.rows[slot as usize])
     }
 
     /// The rest of the step.
-    pub(super) fn advance(&mut self, step: u64) {
-        let code = self.code;
-        if step.is_multiple_of(self.clock.stride) {
-            self.execute(&code.monitor, self.alive);
+    #[inline(always)]
+    pub(super) fn advance(&mut self, step: u64, is_sample: bool) {
+        if is_sample {
+            self.phase(Phase::Monitor, &self.code.monitor, self.alive);
         }
         let ending = if step == self.clock.last { self.alive } else { self.alive & self.stopping };
-        self.execute(&code.update, self.alive & !ending);
+        self.phase(Phase::Update, &self.code.update, self.alive & !ending);
         if ending != 0 {
-            self.budget.renew(u32::MAX);
-            for lane in each_lane(self.execute(&code.finish, ending)) {
-                let results = code.results[lane / code.width].iter();
-                self.outcomes[lane] = Ok(results.map(|&slot| self.rows[slot as usize].lane(lane).get()).collect());
-            }
-            self.alive &= !ending;
+            self.finish(ending);
+        }
+    }
+
+    fn finish(&mut self, ending: Lanes) {
+        let code = self.code;
+        self.budget.renew(u32::MAX);
+        for lane in each_lane(self.branch(&code.finish, ending)).filter(|_| code.results.iter().any(|r| !r.is_empty()))
+        {
+            let results = code.results[lane / code.width].iter();
+            self.outcomes[lane] = Ok(results.map(|&slot| self.rows[slot as usize].lane(lane).get()).collect());
+        }
+        self.alive &= !ending;
+    }
+
+    #[inline(always)]
+    fn phase(&mut self, phase: Phase, steps: &[Step], lanes: Lanes) -> Lanes {
+        match &self.code.native {
+            Some(native) if lanes != 0 && !steps.is_empty() => native.run(phase, self, lanes),
+            _ => self.branch(steps, lanes),
         }
     }
 
@@ -121,41 +139,20 @@ impl<'a> Machine<'a> {
         match work {
             Work::Straight(straight) => {
                 let (rows, spare) = (&self.rows, !self.alive);
-                let native = self.code.native.as_ref().and_then(|native| native.run(straight, rows, lanes, spare));
-                self.holds = native.unwrap_or_else(|| (self.kernels.run)(&straight.instructions, rows, lanes, spare));
+                self.holds = self.isa.run(
+                    #[inline(always)]
+                    || kernel::run(&straight.instructions, rows, lanes, spare),
+                );
+                lanes
             }
-            &Work::Library { op, target, operands } => {
-                let [target, a, b] = [target, operands[0], operands[1]].map(|slot| &self.rows[slot as usize]);
-                // Neighbouring lanes often ask the same.
-                let mut last = None;
-                for lane in each_lane(lanes) {
-                    let (a, b) = (a.lane(lane).get(), b.lane(lane).get());
-                    let question = (a.to_bits(), if op.arity() > 1 { b.to_bits() } else { 0 });
-                    let known = last.filter(|&(asked, _)| asked == question);
-                    target.lane(lane).set(last.insert(known.unwrap_or_else(|| (question, op.eval(a, b, 0.0)))).1);
-                }
-            }
-            &Work::Load { target, array, index } => {
-                for lane in each_lane(lanes) {
-                    let cell = self.cell(array, self.rows[index as usize].lane(lane).get(), lane).map(|cell| *cell);
-                    self.rows[target as usize].lane(lane).set(cell.unwrap_or(0.0));
-                }
-            }
-            &Work::Store { array, index, value } => {
-                for lane in each_lane(lanes) {
-                    let [index, value] = [index, value].map(|slot| self.rows[slot as usize].lane(lane).get());
-                    if let Some(cell) = self.cell(array, index, lane) {
-                        *cell = value;
-                    }
-                }
-            }
+            Work::Errand(errand) => self.errand(errand, lanes),
             Work::If([then, otherwise]) => {
                 let holds = self.holds;
-                return self.branch(then, lanes & holds) | self.branch(otherwise, lanes & !holds);
+                self.branch(then, lanes & holds) | self.branch(otherwise, lanes & !holds)
             }
             Work::Scope(body) => {
                 self.exited.push(0);
-                return self.execute(body, lanes) | self.exited.pop().unwrap_or(0);
+                self.execute(body, lanes) | self.exited.pop().unwrap_or(0)
             }
             Work::Loop(body) => {
                 self.exited.push(0);
@@ -164,45 +161,67 @@ impl<'a> Machine<'a> {
                     looping = self.spend(looping);
                     looping = self.execute(body, looping);
                 }
-                return self.exited.pop().unwrap_or(0);
+                self.exited.pop().unwrap_or(0)
             }
             Work::Exit(depth) => {
                 let scope = self.exited.len() - 1 - depth;
                 self.exited[scope] |= lanes;
-                return 0;
+                0
             }
-            Work::Call(function) => return self.call(*function, lanes),
-            Work::Fail(message) => return self.fail(lanes, message.clone()),
-            Work::Stop => self.stopping |= lanes,
+            Work::Call(function) => self.call(*function, lanes),
+        }
+    }
+
+    #[inline(always)]
+    fn errand(&mut self, errand: &Errand, lanes: Lanes) -> Lanes {
+        let (rows, arrays) = (&self.rows, &mut self.arrays);
+        let row = |slot| &rows[slot as usize];
+        match *errand {
+            Errand::Library { op, target, operands: [a, b] } => self.isa.run(
+                #[inline(always)]
+                || kernel::library(op, row(target), [row(a), row(b)], lanes),
+            ),
+            Errand::Load { target, array, index } => self.isa.run(
+                #[inline(always)]
+                || arrays[array].load(row(target), row(index), lanes),
+            ),
+            Errand::Store { array, index, value } => self.isa.run(
+                #[inline(always)]
+                || arrays[array].store(row(index), row(value), lanes),
+            ),
+            Errand::Fail(ref message) => return self.fail(lanes, message.clone()),
+            Errand::Stop => self.stopping |= lanes,
         }
         lanes
     }
 
-    fn cell(&mut self, array: usize, index: f64, lane: usize) -> Option<&mut f64> {
-        let lanes = &self.code.arrays[array].lanes;
-        self.arrays[array].get_mut(cell_index(index).checked_mul(lanes.len())?.checked_add(lane - lanes.start)?)
-    }
-
-    fn call(&mut self, index: usize, lanes: Lanes) -> Lanes {
-        let (function, lanes) = (&self.code.functions[index], self.spend(lanes));
+    fn call(&mut self, function: usize, lanes: Lanes) -> Lanes {
+        let lanes = self.spend(lanes);
         if self.calls.len() == MAX_CALL_DEPTH {
             return self.fail(lanes, TOO_DEEP.into());
         }
-        if !self.calls.contains(&index) {
-            return self.enter(index, lanes);
+        let is_recursive = self.calls.contains(&function);
+        if is_recursive {
+            self.save(function);
         }
-        let in_use = &function.temporaries;
-        let saved: Vec<Row> = in_use.iter().map(|&slot| self.rows[slot as usize].clone()).collect();
-        let returned = self.enter(index, lanes);
-        in_use.iter().zip(saved).for_each(|(&slot, row)| self.rows[slot as usize] = row);
-        returned
-    }
-
-    fn enter(&mut self, function: usize, lanes: Lanes) -> Lanes {
         self.calls.push(function);
         let returned = self.branch(&self.code.functions[function].body, lanes);
         self.calls.pop();
+        if is_recursive {
+            self.restore(function);
+        }
         returned
+    }
+
+    fn save(&mut self, function: usize) {
+        let temporaries = self.code.functions[function].temporaries.iter();
+        self.saved.extend(temporaries.map(|&slot| self.rows[slot as usize].clone()));
+    }
+
+    fn restore(&mut self, function: usize) {
+        let temporaries = &self.code.functions[function].temporaries;
+        let saved = self.saved.drain(self.saved.len() - temporaries.len()..);
+        temporaries.iter().zip(saved).for_each(|(&slot, row)| self.rows[slot as usize].copy(&row));
     }
 
     /// Returns the lanes that go on: none.
@@ -216,9 +235,34 @@ impl<'a> Machine<'a> {
     /// Returns the lanes that can afford another iteration or call.
     fn spend(&mut self, lanes: Lanes) -> Lanes {
         let exhausted = self.budget.spend(lanes);
+        self.end_exhausted(lanes, exhausted)
+    }
+
+    fn end_exhausted(&mut self, lanes: Lanes, exhausted: Lanes) -> Lanes {
         if exhausted != 0 {
             self.fail(exhausted, OUT_OF_BUDGET.into());
         }
         lanes & !exhausted
+    }
+}
+
+impl<const G: usize> Host<G> for Machine<'_, G> {
+    #[inline(always)]
+    fn memory(&mut self) -> (&[Row<G>], &mut Tally) {
+        (&self.rows, &mut self.tally)
+    }
+
+    #[inline(always)]
+    fn serve(&mut self, request: &Request, lanes: Lanes) -> Lanes {
+        match *request {
+            Request::Errand(ref errand) => return self.errand(errand, lanes),
+            Request::Count => {
+                let exhausted = self.tally.count(lanes);
+                return self.end_exhausted(lanes, exhausted);
+            }
+            Request::Save(function) => self.save(function),
+            Request::Restore(function) => self.restore(function),
+        }
+        lanes
     }
 }

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::program::{Action, Name, Stmt, walk};
 use crate::{Cause, Op, Program, Reg, Value};
@@ -47,7 +48,8 @@ pub(super) enum Kind {
 }
 
 /// The different things that the members have in one place.
-pub(super) type Variants<T> = Vec<(T, Members)>;
+pub(super) type Variants<T> = SmallVec<[(T, Members); 1]>;
+type Nodes = SmallVec<[NodeId; 4]>;
 
 fn add_variant<T: PartialEq>(variants: &mut Variants<T>, value: T, member: Members) {
     match variants.iter_mut().find(|(known, _)| *known == value) {
@@ -59,9 +61,9 @@ fn add_variant<T: PartialEq>(variants: &mut Variants<T>, value: T, member: Membe
 pub(super) struct Node {
     pub kind: Kind,
     pub members: Members,
-    pub operands: Vec<Variants<Source>>,
+    pub operands: [Variants<Source>; 3],
     /// Nodes of the same list that must run first.
-    pub after: Vec<NodeId>,
+    pub after: Nodes,
     pub bodies: Vec<ListId>,
     /// Its value is read after its own phase.
     pub outlives_phase: bool,
@@ -78,7 +80,7 @@ pub(super) struct Graph {
     pub functions: Vec<ListId>,
     /// By member.
     pub results: Vec<Vec<usize>>,
-    candidates: FxHashMap<(ListId, Name, Kind), Vec<NodeId>>,
+    candidates: FxHashMap<(ListId, Name, Kind), Nodes>,
     /// Variables, arrays and functions by name, with the members that have taken each.
     claims: FxHashMap<(Space, Name, usize), (usize, Members)>,
 }
@@ -92,12 +94,14 @@ enum Space {
 
 /// At most 64 programs, with the same inputs, parameters and observed columns.
 pub(super) fn merge(programs: &[&Program]) -> Graph {
-    let mut graph = Graph { lists: vec![Vec::new(); PHASES], ..Graph::default() };
+    let nodes = Vec::with_capacity(2 * programs[0].size());
+    let mut graph = Graph { nodes, lists: vec![Vec::new(); PHASES], ..Graph::default() };
     for (index, program) in programs.iter().enumerate() {
         let mut member = Member {
             graph: &mut graph,
             program,
             bit: 1 << index,
+            is_last: index + 1 == programs.len(),
             sources: vec![None; program.registers.len()],
             arrays: vec![None; program.arrays.len()],
             functions: vec![None; program.functions.len()],
@@ -144,6 +148,7 @@ struct Member<'a> {
     graph: &'a mut Graph,
     program: &'a Program,
     bit: Members,
+    is_last: bool,
     sources: Vec<Option<Source>>,
     arrays: Vec<Option<usize>>,
     functions: Vec<Option<usize>>,
@@ -164,7 +169,7 @@ impl Member<'_> {
         let program = self.program;
         let inputs = program.inputs.iter().chain(&program.parameters).map(|input| input.reg);
         for (index, reg) in [Reg::TIME].into_iter().chain(inputs).enumerate() {
-            self.graph.variables.resize_with(self.graph.variables.len().max(index + 1), Vec::new);
+            self.graph.variables.resize_with(self.graph.variables.len().max(index + 1), Variants::new);
             self.sources[reg.index()] = Some(Source::Variable(index));
         }
         self.add_body(&program.init, INIT);
@@ -192,7 +197,7 @@ impl Member<'_> {
         }
         let (register, fresh) = (&self.program.registers[reg.index()], self.graph.variables.len());
         let index = self.graph.claim((Space::Variable, register.name, 0), self.bit, fresh);
-        self.graph.variables.resize_with(fresh.max(index + 1), Vec::new);
+        self.graph.variables.resize_with(fresh.max(index + 1), Variants::new);
         add_variant(&mut self.graph.variables[index], register.initial.to_bits(), self.bit);
         self.sources[reg.index()] = Some(Source::Variable(index));
         index
@@ -288,7 +293,7 @@ impl Member<'_> {
     ) -> NodeId {
         let is_pure = matches!(kind, Kind::Compute(_))
             && operands.iter().filter_map(|value| value.reg()).all(|reg| self.stable[reg.index()]);
-        let mut after: Vec<NodeId> = cursor.last_effect.filter(|_| !is_pure).into_iter().collect();
+        let mut after: Nodes = cursor.last_effect.filter(|_| !is_pure).into_iter().collect();
         let mut read = |values: &[Value]| {
             for &value in values {
                 match self.node_behind(value).map(|node| (node, self.graph.nodes[node].list)) {
@@ -315,16 +320,18 @@ impl Member<'_> {
     }
 
     /// Joins a node of another member if that leaves the list an order, and else makes one.
-    fn place(&mut self, list: ListId, name: Name, kind: Kind, after: Vec<NodeId>, bodies: usize) -> NodeId {
+    fn place(&mut self, list: ListId, name: Name, kind: Kind, after: Nodes, bodies: usize) -> NodeId {
         let (graph, key) = (&mut *self.graph, (list, name, kind));
         let mut known = graph.candidates.get(&key).into_iter().flatten().copied();
         let shared = known.find(|&node| graph.nodes[node].members & self.bit == 0 && !graph.precedes(node, &after));
         let node = shared.unwrap_or_else(|| {
             let (id, bodies) = (graph.nodes.len(), (0..bodies).map(|_| graph.new_list()).collect());
-            let (kind, operands, after) = (key.2.clone(), Vec::new(), Vec::new());
+            let (kind, operands, after) = (key.2.clone(), Default::default(), Nodes::new());
             graph.nodes.push(Node { kind, members: 0, operands, after, bodies, outlives_phase: false, list });
             graph.lists[list].push(id);
-            graph.candidates.entry(key).or_default().push(id);
+            if !self.is_last {
+                graph.candidates.entry(key).or_default().push(id);
+            }
             id
         });
         let this = &mut graph.nodes[node];
@@ -338,8 +345,6 @@ impl Member<'_> {
     }
 
     fn set_operand(&mut self, node: NodeId, position: usize, source: Source) {
-        let operands = &mut self.graph.nodes[node].operands;
-        operands.resize_with(operands.len().max(position + 1), Vec::new);
-        add_variant(&mut operands[position], source, self.bit);
+        add_variant(&mut self.graph.nodes[node].operands[position], source, self.bit);
     }
 }

@@ -1,15 +1,19 @@
-//! The executor that runs 64 pairs of a mutant and a test at once, and agrees with the reference bit for bit.
+//! The executor that runs many pairs of a mutant and a test at once, and agrees with the reference bit for bit.
 //!
-//! A batch is a few merged mutants on a tile of tests. The original runs on the same tile, a stretch of steps ahead
-//! of the batches, so its trace is never stored whole.
+//! Long runs are machine code for one vector of lanes. Short ones, and all where there is no such code, are
+//! interpreted 64 lanes at a time. A batch is a few merged mutants on a tile of tests.
 
+mod arrays;
 mod budget;
 mod compile;
 mod excerpt;
+mod feed;
+mod isa;
 mod kernel;
 mod machine;
 mod merge;
 mod native;
+mod race;
 #[cfg(test)]
 mod tests;
 
@@ -17,32 +21,37 @@ use std::ops::{ControlFlow, Range};
 
 use compile::LaneProgram;
 pub use excerpt::{Divergence, divergences};
-use kernel::{Kernels, LANES, Lanes, Row, each_lane};
+use feed::Feed;
+use isa::Isa;
+use kernel::{GROUP, LANES, Lanes};
 use machine::Machine;
+use race::{Batch, Race};
 
-use crate::stimulus::Cursor;
 use crate::{Comparison, Outcome, Program, Stimulus, Tolerance, Verdict, reference};
+
+/// The groups in a row of the interpreter.
+const WIDE: usize = LANES / GROUP;
 
 /// For the batches that run side by side. A program whose arrays would fill it alone runs in the scalar executor.
 const MEMORY_BUDGET: usize = 48 << 20;
-/// For a stretch of the original's inputs and outputs, which should stay in the cache.
-const STRETCH_BYTES: usize = 256 << 10;
 
 /// Screening runs this part of the steps, if they are enough to pay for merging the survivors again.
 const SCREENING_SHARE: u64 = 32;
 const SHORTEST_SCREENING: u64 = 32;
 
-/// Making machine code costs as much as interpreting about this many steps.
-const STEPS_FOR_MACHINE_CODE: u64 = 150;
+/// Making machine code costs as much as it saves in about this many steps of one vector.
+const STEPS_FOR_MACHINE_CODE: u64 = 500;
 
 pub(crate) fn fits_in_lanes(program: &Program) -> bool {
-    program.arrays.iter().map(|array| array.initial.len()).sum::<usize>() * size_of::<Row>() <= MEMORY_BUDGET
+    let arrays = program.arrays.iter().zip(program.written_arrays());
+    let cells = arrays.map(|(array, is_written)| array.initial.len() * if is_written { LANES } else { GROUP });
+    cells.sum::<usize>() * size_of::<f64>() <= MEMORY_BUDGET
 }
 
 /// A lane for each program, for one test.
-fn side_by_side(programs: &[&Program]) -> LaneProgram {
-    let is_long = programs[0].clock.last >= STEPS_FOR_MACHINE_CODE;
-    LaneProgram::new(programs, 1).translated(Kernels::best().isa.filter(|_| is_long))
+fn side_by_side<const G: usize>(programs: &[&Program]) -> LaneProgram {
+    let code = LaneProgram::new::<G>(programs, 1);
+    if programs[0].clock.last >= STEPS_FOR_MACHINE_CODE { code.translated(Isa::best()) } else { code }
 }
 
 pub(crate) fn simulate(
@@ -50,18 +59,18 @@ pub(crate) fn simulate(
     test: &Stimulus,
     row: &mut dyn FnMut(f64, &[f64]) -> ControlFlow<()>,
 ) -> Outcome {
-    let (code, tile) = (side_by_side(&[program]), std::slice::from_ref(test));
-    let mut feed = Feed::new(program, tile, 1);
-    let mut machine = feed.machine(&code, Kernels::best());
-    let mut values = Vec::new();
-    for step in 0..=program.clock.last {
-        if machine.output(step, feed.advance(step)) == 0 {
+    let (code, clock) = (side_by_side::<1>(&[program]), program.clock);
+    let mut feed = Feed::<1>::new(program, std::slice::from_ref(test), 1);
+    let (mut machine, mut values) = (Machine::new(&code, Isa::best(), clock), Vec::new());
+    feed.start(&mut machine);
+    for step in 0..=clock.last {
+        if machine.output(clock.time(step), feed.advance(step)) == 0 {
             break;
         }
         values.clear();
         values.extend(machine.observed().map(|row| row.lane(0).get()));
-        machine.stopping |= Lanes::from(row(program.clock.time(step), &values).is_break());
-        machine.advance(step);
+        machine.stopping |= Lanes::from(row(clock.time(step), &values).is_break());
+        machine.advance(step, step.is_multiple_of(clock.stride));
     }
     machine.outcomes.swap_remove(0)
 }
@@ -76,7 +85,7 @@ pub(crate) fn compare(
         original,
         tests,
         tolerance,
-        kernels: Kernels::best(),
+        isa: Isa::best(),
         horizon: original.clock.last,
         patience: STEPS_FOR_MACHINE_CODE,
     }
@@ -88,20 +97,22 @@ struct Judge<'a> {
     original: &'a Program,
     tests: &'a [Stimulus],
     tolerance: Tolerance,
-    kernels: Kernels,
+    isa: Isa,
     /// The last step to run.
     horizon: u64,
-    /// Code that runs for more steps, over all tests, becomes machine code.
+    /// Code that runs for more steps, over all tiles, becomes machine code.
     patience: u64,
 }
 
-/// Mutants that are merged into one lane program.
-struct Batch<'a> {
-    code: LaneProgram,
-    /// Their indices.
-    mutants: &'a [usize],
-    /// The lanes that have nothing more to tell once they differ.
-    settled_by_a_difference: Lanes,
+/// How some of the tests lie in lanes.
+#[derive(Clone)]
+struct Tiling {
+    tests: Range<usize>,
+    /// The tests of a tile. The last may have fewer, if there is one copy.
+    width: usize,
+    /// How many mutants can share the lanes.
+    copies: usize,
+    is_native: bool,
 }
 
 impl Judge<'_> {
@@ -131,13 +142,27 @@ impl Judge<'_> {
         }
         let mut start = 0;
         while start < tests.len() {
-            let width = tile_width(tests.len() - start);
-            let tiles = start..start + (tests.len() - start) / width * width;
-            start = tiles.end;
-            let open = self.screen(mutants, &comparable, width, tiles.clone(), &mut comparison);
-            self.compare_tiles(mutants, &open, width, tiles, &mut comparison);
+            let tiling = self.tiling(start..tests.len());
+            let open = self.screen(mutants, &comparable, &tiling, &mut comparison);
+            self.compare_tiles(mutants, &open, &tiling, &mut comparison);
+            start = tiling.tests.end;
         }
         comparison
+    }
+
+    /// For as many of the first of `tests` as fill their lanes in the same way.
+    fn tiling(self, tests: Range<usize>) -> Tiling {
+        let vector = self.isa.for_machine_code().map(|extension| extension.lanes());
+        let is_long = |lanes: &usize| self.horizon.saturating_mul(tests.len().div_ceil(*lanes) as u64) >= self.patience;
+        let (lanes, is_native) = vector.filter(is_long).map_or((LANES, false), |lanes| (lanes, true));
+        let (count, left_over) = (tests.len(), tests.len() % lanes);
+        // Empty lanes cost less than other code for the last tile, unless they are many and run for long.
+        let is_padded = 2 * left_over > lanes || count > lanes && self.horizon < 4 * self.patience;
+        if is_native && is_padded {
+            return Tiling { tests, width: lanes, copies: 1, is_native };
+        }
+        let width = if lanes / count * count >= lanes - lanes / 8 { count } else { 1 << count.min(lanes).ilog2() };
+        Tiling { tests: tests.start..tests.end - count % width, width, copies: lanes / width, is_native }
     }
 
     /// Returns the mutants that a short first run does not settle. Most die early, and the rest then fill fewer batches.
@@ -145,41 +170,48 @@ impl Judge<'_> {
         self,
         mutants: &[&Program],
         chosen: &[usize],
-        width: usize,
-        tests: Range<usize>,
+        tiling: &Tiling,
         comparison: &mut Comparison,
     ) -> Vec<usize> {
         let (candidates, mut open): (Vec<usize>, Vec<usize>) =
             chosen.iter().partition(|&&index| mutants[index].is_settled_by_a_difference());
-        let horizon = self.horizon / SCREENING_SHARE;
-        if horizon < SHORTEST_SCREENING || chosen.len() * width <= LANES || candidates.is_empty() {
+        let short = Judge { horizon: self.horizon / SCREENING_SHARE, ..self };
+        let can_shrink = (2..chosen.len()).contains(&tiling.copies);
+        if short.horizon < SHORTEST_SCREENING || !can_shrink || candidates.is_empty() {
             return chosen.to_vec();
         }
-        Judge { horizon, ..self }.compare_tiles(mutants, &candidates, width, tests.clone(), comparison);
-        open.extend(
-            candidates
-                .into_iter()
-                .filter(|&index| comparison.mutants[index][tests.clone()].iter().any(|verdict| !verdict.differs)),
-        );
+        let mut tests = tiling.tests.clone();
+        while !tests.is_empty() {
+            let tiling = short.tiling(tests.clone());
+            short.compare_tiles(mutants, &candidates, &tiling, comparison);
+            tests.start = tiling.tests.end;
+        }
+        let is_open = |&index: &usize| comparison.mutants[index][tiling.tests.clone()].iter().any(|one| !one.differs);
+        open.extend(candidates.into_iter().filter(is_open));
         open.sort_unstable();
         open
     }
 
-    fn compare_tiles(
+    fn compare_tiles(self, mutants: &[&Program], chosen: &[usize], tiling: &Tiling, comparison: &mut Comparison) {
+        if tiling.is_native {
+            self.compare_in_rows::<1>(mutants, chosen, tiling, comparison)
+        } else {
+            self.compare_in_rows::<WIDE>(mutants, chosen, tiling, comparison)
+        }
+    }
+
+    fn compare_in_rows<const G: usize>(
         self,
         mutants: &[&Program],
         chosen: &[usize],
-        width: usize,
-        tests: Range<usize>,
+        Tiling { tests, width, copies, .. }: &Tiling,
         comparison: &mut Comparison,
     ) {
-        let copies = (LANES / width).min(chosen.len()).max(1);
-        let steps = self.horizon.saturating_mul((tests.len() / width) as u64);
-        let isa = self.kernels.isa.filter(|_| steps >= self.patience);
-        let original = LaneProgram::new(&[self.original], width * copies).translated(isa);
+        let (width, copies) = (*width, chosen.len().clamp(1, *copies));
+        let original = LaneProgram::new::<G>(&[self.original], width * copies).translated(self.isa);
         let mut batches = chosen.chunks(copies).map(|indices| {
             let programs: Vec<&Program> = indices.iter().map(|&index| mutants[index]).collect();
-            let code = LaneProgram::new(&programs, width).translated(isa);
+            let code = LaneProgram::new::<G>(&programs, width).translated(self.isa);
             let members = programs
                 .iter()
                 .rev()
@@ -192,125 +224,13 @@ impl Judge<'_> {
                 memory += batch.code.memory();
                 together.push(batch);
             }
+            let mut race = Race::<G>::new(self, &original, &together);
             for first in tests.clone().step_by(width) {
-                self.run(&original, &together, first..first + width, comparison);
+                race.run(first..tests.end.min(first + width), comparison);
             }
             if batches.len() == 0 {
                 return;
             }
         }
-    }
-
-    fn run(self, original: &LaneProgram, batches: &[Batch<'_>], tile: Range<usize>, comparison: &mut Comparison) {
-        let (clock, width) = (self.original.clock, tile.len());
-        let mut feed = Feed::new(self.original, &self.tests[tile.clone()], original.width);
-        let tolerances = self.original.tolerances(self.tolerance);
-        let mut leader = feed.machine(original, self.kernels);
-        let mut followers: Vec<(Machine<'_>, Lanes)> =
-            batches.iter().map(|batch| (feed.machine(&batch.code, self.kernels), 0)).collect();
-        let row_bytes = (1 + feed.rows.len() + original.observed.len()) * size_of::<Row>();
-        let mut stretch: Vec<Record> =
-            (0..(STRETCH_BYTES / row_bytes).clamp(1, 64)).map(|_| Record::default()).collect();
-        for first in (0..=self.horizon).step_by(stretch.len()) {
-            for (step, record) in (first..=self.horizon).zip(&mut stretch) {
-                record.take(step, &mut feed, &mut leader);
-            }
-            for (batch, (machine, differing)) in batches.iter().zip(&mut followers) {
-                for (step, record) in (first..=self.horizon).zip(&stretch) {
-                    let sampled = machine.output(step, record.has_new_inputs.then_some(&record.inputs));
-                    if step.is_multiple_of(clock.stride) {
-                        *differing |= sampled ^ record.sampled;
-                        let (observed, open) = (&batch.code.observed, sampled & !*differing);
-                        *differing |=
-                            (self.kernels.differences)(&record.outputs, &machine.rows, observed, open, &tolerances);
-                        machine.alive &= !(*differing & batch.settled_by_a_difference);
-                    }
-                    machine.advance(step);
-                    if machine.alive == 0 && record.sampled & batch.code.lanes & !*differing == 0 {
-                        break;
-                    }
-                }
-            }
-            let is_needed = leader.alive != 0 && !self.original.is_settled_by_a_difference();
-            let is_open = |(batch, (machine, differing)): (&Batch<'_>, &(Machine<'_>, Lanes))| {
-                machine.alive | leader.alive & batch.code.lanes & !differing != 0
-            };
-            if !is_needed && !batches.iter().zip(&followers).any(is_open) {
-                break;
-            }
-        }
-        comparison.original[tile.clone()].clone_from_slice(&leader.outcomes[..width]);
-        for (batch, (machine, differing)) in batches.iter().zip(followers) {
-            for (lane, outcome) in each_lane(batch.code.lanes).zip(machine.outcomes) {
-                comparison.mutants[batch.mutants[lane / width]][tile.start + lane % width] =
-                    Verdict { differs: differing >> lane & 1 == 1, outcome };
-            }
-        }
-    }
-}
-
-/// How many of the remaining tests to put side by side, so that copies of them nearly fill the lanes.
-fn tile_width(tests: usize) -> usize {
-    if LANES / tests * tests >= LANES - LANES / 8 { tests } else { 1 << tests.min(LANES).ilog2() }
-}
-
-/// One step of the original.
-#[derive(Default)]
-struct Record {
-    has_new_inputs: bool,
-    inputs: Vec<Row>,
-    outputs: Vec<Row>,
-    sampled: Lanes,
-}
-
-impl Record {
-    fn take(&mut self, step: u64, feed: &mut Feed<'_>, original: &mut Machine<'_>) {
-        let inputs = feed.advance(step);
-        self.has_new_inputs = inputs.is_some();
-        self.inputs.clear();
-        self.inputs.extend_from_slice(inputs.unwrap_or_default());
-        self.sampled = original.output(step, inputs);
-        self.outputs.clear();
-        self.outputs.extend(original.observed().cloned());
-        original.advance(step);
-    }
-}
-
-/// The inputs of a tile of tests, repeated across `lanes` lanes.
-struct Feed<'a> {
-    program: &'a Program,
-    cursors: Vec<Cursor<'a>>,
-    lanes: usize,
-    rows: Vec<Row>,
-    parameters: Vec<Row>,
-}
-
-impl<'a> Feed<'a> {
-    fn new(program: &'a Program, tile: &'a [Stimulus], lanes: usize) -> Self {
-        let parameter = |index: usize| {
-            Row::new(&std::array::from_fn(|lane| tile[lane % tile.len()].parameters.get(index).copied().unwrap_or(0.0)))
-        };
-        let (rows, parameters) = (
-            vec![Row::new(&[0.0; LANES]); program.inputs.len()],
-            (0..program.parameters.len()).map(parameter).collect(),
-        );
-        Feed { program, cursors: tile.iter().map(Cursor::new).collect(), lanes, rows, parameters }
-    }
-
-    fn machine<'c>(&self, code: &'c LaneProgram, kernels: Kernels) -> Machine<'c> {
-        Machine::new(code, kernels, self.program.clock, self.rows.len(), &self.parameters)
-    }
-
-    /// The input rows, if any has changed.
-    fn advance(&mut self, step: u64) -> Option<&[Row]> {
-        let (clock, width, mut has_changed) = (self.program.clock, self.cursors.len(), false);
-        for (test, cursor) in self.cursors.iter_mut().enumerate().filter(|_| !self.rows.is_empty()) {
-            for (row, &value) in self.rows.iter().zip(cursor.advance(clock.time(step), clock.step).unwrap_or_default())
-            {
-                (test..self.lanes).step_by(width).for_each(|lane| row.lane(lane).set(value));
-                has_changed = true;
-            }
-        }
-        has_changed.then_some(&self.rows)
     }
 }

@@ -76,7 +76,7 @@ impl Author {
             8 if label == 1 => self.b.stop_if(condition),
             9 => self.values.push(self.b.snapshot(args[0])),
             10 | 11 => {
-                let index = self.b.mul(args[0], [1.0, 5.0, 7.5, 32.0][label % 4]);
+                let index = self.b.mul(args[0], [1.0, 5.0, 7.5, 32.0, 0.2, 42.5, 64.0, 2e9][label]);
                 self.values.push(self.b.load(self.table, index));
             }
             19 | 20 => {
@@ -143,7 +143,7 @@ fn program(seed: u64, changed: Option<u64>) -> (Program, u64) {
     // Solvers assign the time.
     variables.extend(seed.is_multiple_of(3).then_some(Reg::TIME));
     let (array, functions) = (b.array(vec![choices.number(); 2 + choices.below(2)]), vec![b.declare(), b.declare()]);
-    let (length, first) = (choices.pick(&[0, 3, 15, 16, 64, 97]), choices.number());
+    let (length, first) = (choices.pick(&[0, 3, 15, 16, 64, 97, 127, 128]), choices.number());
     let table = b.array(Vec::from_iter((0..length).map(|cell| if cell == 0 { first } else { f64::from(cell) / 8.0 })));
     let mut author = Author { b, choices, variables, array, table, functions, values };
     author.functions.clone().into_iter().for_each(|function| author.define(function));
@@ -184,10 +184,10 @@ fn lanes_agree_with_the_reference() {
         let (mutants, tests) = (mutants.iter().collect::<Vec<_>>(), tests(seed, test_count));
         let tolerance = Tolerance { absolute: if seed % 3 == 0 { 0.6 } else { 0.0 }, relative: 0.0 };
         let expected = reference::compare(&original, &mutants, &tests, tolerance);
-        for (kernels, patience) in Kernels::available().flat_map(|kernels| [(kernels, 0), (kernels, u64::MAX)]) {
+        for (isa, patience) in Isa::available().flat_map(|isa| [0, 50, u64::MAX / 4].map(|patience| (isa, patience))) {
             let horizon = original.clock.last;
             let actual =
-                Judge { original: &original, tests: &tests, tolerance, kernels, horizon, patience }.compare(&mutants);
+                Judge { original: &original, tests: &tests, tolerance, isa, horizon, patience }.compare(&mutants);
             // Debug output tells -0 from 0, and has one NaN.
             assert!(format!("{actual:?}") == format!("{expected:?}"), "seed {seed}");
         }
@@ -201,8 +201,9 @@ fn lanes_agree_with_the_reference() {
 
 #[test]
 fn an_instruction_set_gets_its_machine_code() {
-    for Kernels { isa, .. } in Kernels::available() {
-        assert_eq!(LaneProgram::new(&[&program(0, None).0], LANES).translated(isa).native.is_some(), isa.is_some());
+    for isa in Isa::available() {
+        let code = LaneProgram::new::<1>(&[&program(0, None).0], 4).translated(isa);
+        assert_eq!(code.native.is_some(), isa.for_machine_code().is_some());
     }
 }
 
@@ -291,8 +292,53 @@ fn only_the_lanes_that_loop_for_ever_run_out_of_budget() {
     let program = b.finish();
     let tests =
         [3.0, 1e6, 1e6 + 1.0, f64::NAN].map(|limit| Stimulus { parameters: vec![limit], ..Stimulus::default() });
-    for engine in [Engine::Fast, Engine::Reference] {
-        let outcomes = crate::compare(&program, &[], &tests, Tolerance::default(), engine).original;
-        assert_eq!(outcomes.iter().map(Result::is_ok).collect::<Vec<_>>(), [true, true, false, false]);
+    let outcomes = agreed_outcomes(&program, &tests);
+    assert_eq!(outcomes.iter().map(Result::is_ok).collect::<Vec<_>>(), [true, true, false, false]);
+}
+
+/// Of every way to run it.
+fn agreed_outcomes(original: &Program, tests: &[Stimulus]) -> Vec<Outcome> {
+    let (tolerance, horizon) = (Tolerance::default(), original.clock.last);
+    let expected = reference::compare(original, &[], tests, tolerance).original;
+    for (isa, patience) in Isa::available().flat_map(|isa| [(isa, 0), (isa, u64::MAX / 4)]) {
+        assert_eq!(Judge { original, tests, tolerance, isa, horizon, patience }.compare(&[]).original, expected);
     }
+    expected
+}
+
+#[test]
+fn each_lane_has_its_own_budget_and_depth() {
+    let mut b = Builder::default();
+    let [before, depth, after] = ["before", "depth", "after"].map(|name| b.parameter(name.into()));
+    let (level, total, descend) = (b.variable(0.0), b.variable(0.0), b.declare());
+    let body = b.capture(|b| {
+        let (next, is_shallow) = (b.add(level, 1.0), b.lt(level, depth));
+        b.set(level, next);
+        b.begin_if(is_shallow);
+        b.call(descend);
+        b.end();
+        let sum = b.add(total, next);
+        b.set(total, sum);
+    });
+    b.define(descend, body);
+    let spin = |b: &mut Builder, limit| {
+        let (counter, repeat) = (b.variable(0.0), b.begin_loop());
+        let next = b.add(counter, 1.0);
+        b.set(counter, next);
+        let is_done = b.ge(next, limit);
+        b.exit_if(is_done, repeat);
+        b.end();
+    };
+    let output = b.capture(|b| {
+        spin(b, before);
+        b.call(descend);
+    });
+    let update = b.capture(|b| spin(b, after));
+    b.result(total);
+    b.schedule(Phases { output, update, ..Phases::default() }, Solver::Ode1, Clock::new(1.0, 1.0));
+    let cases = [[6e5, 0.0, 1.0], [1.0, 0.0, 6e5], [6e5, 9.0, 399_990.0], [6e5, 9.0, 399_991.0], [1.0, 127.0, 1.0]];
+    let tests = cases.into_iter().chain([[1.0, 128.0, 1.0]]);
+    let tests = Vec::from_iter(tests.map(|case| Stimulus { parameters: case.into(), ..Stimulus::default() }));
+    let totals = Vec::from_iter(agreed_outcomes(&b.finish(), &tests).into_iter().map(|end| Some(end.ok()?[0])));
+    assert_eq!(totals, [Some(3.0), Some(3.0), Some(66.0), None, Some(8385.0), None]);
 }

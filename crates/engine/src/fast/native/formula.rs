@@ -1,13 +1,14 @@
-//! Straight lane code for one group of lanes, as values that are each computed once by one machine instruction.
+//! Straight lane code for one vector of lanes, as values that are each computed once by one machine instruction.
 
 use rustc_hash::FxHashMap;
 
-use super::Rows;
+use super::survey::Survey;
 use crate::Op;
+use crate::fast::compile::Straight;
 use crate::fast::kernel::{Instruction, Operation, Slot};
 
 pub(super) type Id = usize;
-/// A bit for each lane of the group.
+/// A bit for each lane of the vector.
 pub(super) type Pattern = u8;
 
 /// x86's numbers for them. Bit 2 negates one.
@@ -42,7 +43,7 @@ pub(super) enum Kind {
     Sqrt,
     Single,
     Round(u8),
-    /// From the table that begins at this row and has so many cells. The operand must be within them.
+    /// From the table that begins at this row and has so many cells. Outside them it is 0.
     Cell(Slot, u32),
     BitAnd,
     BitOr,
@@ -53,8 +54,9 @@ pub(super) enum Kind {
     Not,
     /// By the mask that comes first: the second operand where it is clear, the third where it is set.
     Blend,
+    /// Beyond its arity, it names the value that it replaces.
     Store(Slot),
-    /// Reports a mask to the caller.
+    /// Leaves a mask for the branch that follows.
     Test,
 }
 
@@ -89,51 +91,74 @@ impl Node {
     }
 }
 
-/// The instructions that concern a group, each with its lanes there. None stands for all.
-pub(super) type Selection<'a> = [(&'a Instruction, Option<Pattern>)];
-
-/// Operands come before their readers. With `is_masked`, variables change in the active lanes only.
-pub(super) fn translate(code: &Selection, rows: &Rows, is_kept: impl Fn(Slot) -> bool, is_masked: bool) -> Vec<Node> {
-    let mut formula = Formula { nodes: Vec::new(), known: FxHashMap::default(), written: FxHashMap::default(), rows };
-    let writes = code.iter().enumerate().filter(|(_, (each, _))| !matches!(each.operation, Operation::Test));
-    let last_writes: FxHashMap<Slot, usize> = writes.map(|(at, (each, _))| (each.target, at)).collect();
-    for (at, &(&Instruction { operation, target, operands, .. }, pattern)) in code.iter().enumerate() {
-        let source = formula.read(operands[0]);
-        let value = match (operation, pattern) {
-            (Operation::Compute(op), _) => {
-                let [b, c] = [1, 2].map(|at| if at < op.arity() { formula.read(operands[at]) } else { source });
-                formula.compute(op, source, b, c)
-            }
-            (Operation::Lookup(length), _) => formula.lookup(operands[1], length, source),
-            (Operation::Test, _) => {
-                let holds = formula.truth(source);
-                formula.node(Kind::Test, &[holds]);
-                continue;
-            }
-            (Operation::Set | Operation::Overlay, None) => source,
-            (Operation::Set | Operation::Overlay, Some(pattern)) => {
-                let (lanes, old) = (formula.node(Kind::Pattern(pattern), &[]), formula.read(target));
-                formula.select(lanes, source, old)
-            }
-        };
-        formula.written.insert(target, value);
-        let is_variable = matches!(operation, Operation::Set);
-        if last_writes[&target] == at && (is_variable || is_kept(target)) {
-            formula.store(target, value, is_variable && is_masked);
-        }
-    }
-    formula.nodes
-}
-
-struct Formula<'a> {
+pub(super) struct Formula<'a> {
     nodes: Vec<Node>,
     known: FxHashMap<Node, Id>,
-    /// What rows hold by now, in the active lanes.
-    written: FxHashMap<Slot, Id>,
-    rows: &'a Rows,
+    /// By row, with the stretch in which it was last used.
+    rows: Vec<(usize, Use)>,
+    stretch: usize,
+    survey: &'a Survey,
 }
 
-impl Formula<'_> {
+#[derive(Clone, Copy, Default)]
+struct Use {
+    /// What the row holds by now, in the active lanes.
+    value: Option<Id>,
+    last_write: usize,
+}
+
+impl<'a> Formula<'a> {
+    pub(super) fn new(survey: &'a Survey) -> Self {
+        let rows = vec![(usize::MAX, Use::default()); survey.uniform.len()];
+        Formula { nodes: Vec::new(), known: FxHashMap::default(), rows, stretch: 0, survey }
+    }
+
+    /// Operands come before their readers. With `is_masked`, variables change in the active lanes only.
+    pub(super) fn translate(&mut self, straight: &Straight, all: Pattern, is_masked: bool) -> &[Node] {
+        // Clearing a large table would cost more than most stretches do.
+        self.nodes.drain(..).for_each(|node| _ = self.known.remove(&node));
+        self.stretch = straight.number;
+        let code = straight.instructions.iter().enumerate();
+        for (at, instruction) in code.clone().filter(|(_, each)| !matches!(each.operation, Operation::Test)) {
+            self.row(instruction.target).last_write = at;
+        }
+        for (at, &Instruction { operation, target, operands, lanes, .. }) in code {
+            let source = self.read(operands[0]);
+            let value = match operation {
+                Operation::Compute(op) => {
+                    let [b, c] = [1, 2].map(|at| if at < op.arity() { self.read(operands[at]) } else { source });
+                    self.compute(op, source, b, c)
+                }
+                Operation::Lookup(length) => self.node(Kind::Cell(operands[1], length), &[source]),
+                Operation::Test => {
+                    let holds = self.truth(source);
+                    self.node(Kind::Test, &[holds]);
+                    continue;
+                }
+                Operation::Set | Operation::Overlay if lanes as Pattern == all => source,
+                Operation::Set | Operation::Overlay => {
+                    let (lanes, old) = (self.node(Kind::Pattern(lanes as Pattern), &[]), self.read(target));
+                    self.select(lanes, source, old)
+                }
+            };
+            self.row(target).value = Some(value);
+            let is_variable = matches!(operation, Operation::Set);
+            if self.row(target).last_write == at && (is_variable || self.survey.kept.contains(&(self.stretch, target)))
+            {
+                self.store(target, value, is_variable && is_masked);
+            }
+        }
+        &self.nodes
+    }
+
+    fn row(&mut self, slot: Slot) -> &mut Use {
+        let (stretch, known) = &mut self.rows[slot as usize];
+        if std::mem::replace(stretch, self.stretch) != self.stretch {
+            *known = Use::default();
+        }
+        known
+    }
+
     fn node(&mut self, kind: Kind, operands: &[Id]) -> Id {
         let node = Node { kind, args: std::array::from_fn(|at| operands.get(at).copied().unwrap_or(0)) };
         *self.known.entry(node).or_insert_with(|| {
@@ -151,11 +176,12 @@ impl Formula<'_> {
     }
 
     fn read(&mut self, slot: Slot) -> Id {
-        match (self.written.get(&slot), self.rows.uniform[slot as usize]) {
-            (Some(&id), _) => id,
+        let value = match (self.row(slot).value, self.survey.uniform[slot as usize]) {
+            (Some(id), _) => return id,
             (None, Some(value)) => self.number(value),
             (None, None) => self.node(Kind::Row(slot), &[]),
-        }
+        };
+        *self.row(slot).value.insert(value)
     }
 
     fn store(&mut self, slot: Slot, mut value: Id, is_masked: bool) {
@@ -165,7 +191,7 @@ impl Formula<'_> {
             value = self.select(active, value, old);
         }
         if value != old {
-            self.node(Kind::Store(slot), &[value]);
+            self.node(Kind::Store(slot), &[value, old]);
         }
     }
 
@@ -220,15 +246,6 @@ impl Formula<'_> {
             Op::Wrap => self.wrap(a, b, c),
             _ => unreachable!("library calls are steps of their own"),
         }
-    }
-
-    /// Any index outside the table goes to the 0 after it. The code's memory safety rests on this.
-    fn lookup(&mut self, table: Slot, length: u32, index: Id) -> Id {
-        let (first, end) = (self.number(0.0), self.number(length.into()));
-        let is_from_first = self.node(Kind::Compare(predicate::AT_MOST), &[first, index]);
-        let at_most_end = self.node(Kind::Lesser, &[index, end]);
-        let within = self.select(is_from_first, at_most_end, end);
-        self.node(Kind::Cell(table, length + 1), &[within])
     }
 
     fn with_number(&mut self, kind: Kind, value: Id, number: f64) -> Id {

@@ -1,17 +1,19 @@
-//! The machine instructions of a formula, for AVX-512 and AVX2.
-//!
-//! A routine takes the rows in `rdi` and the active lanes in `rsi`, and returns the lanes that pass its test. It runs
-//! once for each group with an active lane: `rcx` is the group's first lane, and `r8` its place in the first row.
+//! The machine instructions of a formula, for AVX-512 and AVX2, and the text that they go into.
 
-use iced_x86::Register::{
-    CL, EAX, ECX, K1, K7, R8, R9, R9D, R9L, RAX, RCX, RDI, RDX, RSI, XMM0, XMM14, YMM0, YMM15, YMM31, ZMM0, ZMM31,
-};
+use iced_x86::Register::{EAX, ESI, K1, K7, RDI, RSI, XMM0, XMM14, YMM0, YMM15, ZMM0, ZMM30, ZMM31};
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
 use rustc_hash::FxHashMap;
 
-use super::Isa;
 use super::formula::Kind;
-use crate::fast::kernel::{Row, Slot};
+use crate::fast::compile::TABLE_BLOCK;
+use crate::fast::isa::Extension;
+use crate::fast::kernel::Slot;
+
+const ROWS: Register = RDI;
+pub(super) const ACTIVE: Register = ESI;
+
+#[derive(Clone, Copy)]
+pub(super) struct Label(usize);
 
 /// One vector of the pool, which follows the rows and holds constants and spilled values.
 pub(super) type Line = [u64; 8];
@@ -30,49 +32,80 @@ pub(super) enum Operand {
 
 /// Rounding sets no flag for being inexact.
 const QUIETLY: u8 = 8;
+/// The comparisons of numbers and of integers that say so. The first is false for a NaN.
+const AT_LEAST: u32 = 13;
+const NOT_LESS: u32 = 5;
+/// Up to so many blocks of a table, permuting each is quicker than gathering.
+const PERMUTED_BLOCKS: usize = 8;
 
 pub(super) struct Assembler {
-    isa: Isa,
+    extension: Extension,
     encoder: Encoder,
     length: usize,
     rows: usize,
     pool: Vec<Line>,
     constants: FxHashMap<Line, usize>,
     spills: Vec<usize>,
+    labels: Vec<usize>,
+    /// Where each ends, and where it leads.
+    jumps: Vec<(usize, Label)>,
     fault: Option<IcedError>,
 }
 
 impl Assembler {
-    pub(super) fn new(isa: Isa, rows: usize) -> Self {
-        let (encoder, constants) = (Encoder::new(64), FxHashMap::default());
-        Assembler { isa, encoder, length: 0, rows, pool: Vec::new(), constants, spills: Vec::new(), fault: None }
+    pub(super) fn new(extension: Extension, rows: usize) -> Self {
+        let (pool, constants, spills, labels, jumps) = Default::default();
+        Assembler {
+            extension,
+            encoder: Encoder::new(64),
+            length: 0,
+            rows,
+            pool,
+            constants,
+            spills,
+            labels,
+            jumps,
+            fault: None,
+        }
     }
 
     pub(super) fn finish(mut self) -> Result<(Vec<u8>, Vec<Line>), IcedError> {
-        self.fault.map_or_else(|| Ok((self.encoder.take_buffer(), self.pool)), Err)
+        self.fault.map_or(Ok(()), Err)?;
+        let mut bytes = self.encoder.take_buffer();
+        for (end, to) in self.jumps {
+            bytes[end - 4..end].copy_from_slice(&(self.labels[to.0] as i32 - end as i32).to_le_bytes());
+        }
+        Ok((bytes, self.pool))
     }
 
     /// Of vectors and of masks. AVX2 keeps masks in vectors. Those that follow are for reading tables.
     pub(super) fn register_counts(&self) -> [usize; 2] {
-        self.pick([31, 6], [14, 0])
+        self.pick([30, 6], [14, 0])
     }
 
-    /// Returns where it begins.
-    pub(super) fn routine(&mut self, body: impl FnOnce(&mut Self)) -> usize {
-        let (start, group) = (self.length, self.isa.group() as i32);
-        self.put(Instruction::with2(Code::Xor_r32_rm32, EAX, EAX));
-        self.put(Instruction::with2(Code::Mov_r64_imm64, RDX, (1u64 << group) - 1));
-        let top = self.length;
-        self.put(Instruction::with2(Code::Tzcnt_r64_rm64, RCX, RSI));
-        self.put(Instruction::with2(Code::And_rm32_imm8, ECX, -group));
-        self.put(Instruction::with2(Code::Lea_r64_m, R8, MemoryOperand::with_base_index_scale(RDI, RCX, 8)));
-        body(self);
-        self.put(Instruction::with3(Code::VEX_Shlx_r64_rm64_r64, R9, RDX, RCX));
-        self.put(Instruction::with3(Code::VEX_Andn_r64_r64_rm64, RSI, R9, RSI));
-        self.put(Instruction::with_branch(Code::Jne_rel32_64, top as u64));
-        self.put(Ok(Instruction::with(Code::VEX_Vzeroupper)));
-        self.put(Ok(Instruction::with(Code::Retnq)));
-        start
+    pub(super) fn length(&self) -> usize {
+        self.length
+    }
+
+    pub(super) fn label(&mut self) -> Label {
+        self.labels.push(0);
+        Label(self.labels.len() - 1)
+    }
+
+    pub(super) fn bind(&mut self, label: Label) {
+        self.labels[label.0] = self.length;
+    }
+
+    /// `code` must end in a distance of 32 bits.
+    pub(super) fn jump(&mut self, code: Code, to: Label) {
+        self.put(Instruction::with_branch(code, 0));
+        self.jumps.push((self.length, to));
+    }
+
+    /// A word of memory that starts as 0.
+    pub(super) fn counter(&mut self) -> MemoryOperand {
+        self.pool.push(Line::default());
+        self.memory(Address::Pool(self.pool.len() - 1))
     }
 
     /// For a value that needs no computing.
@@ -95,7 +128,7 @@ impl Assembler {
         self.put(Instruction::with2(code, register, self.memory(from)));
     }
 
-    /// Into the routine's `number`th place for that.
+    /// Into the stretch's `number`th place for that.
     pub(super) fn spill(&mut self, is_mask: bool, register: u8, number: usize) -> Address {
         if number == self.spills.len() {
             self.spills.push(self.pool.len());
@@ -114,29 +147,31 @@ impl Assembler {
     pub(super) fn instruction(&mut self, kind: Kind, target: u8, operands: [Operand; 3]) {
         let [a, b] = [0, 1].map(|at| if let Operand::Register(register) = operands[at] { register } else { 0 });
         let (vector, mask, last) = (self.vector(target), self.mask(target), operands[kind.arity().max(1) - 1]);
-        let instruction = match (kind, self.isa) {
+        let instruction = match (kind, self.extension) {
             (Kind::Store(slot), _) => return self.store(Address::Row(slot), a),
             (Kind::Test, _) => return self.test(a),
             (Kind::Active, _) => return self.active(target),
             (Kind::Cell(table, cells), _) => return self.cell(target, table, cells, last),
             (Kind::Single, _) => return self.single(target, last),
-            (Kind::Both, Isa::Avx512) => Instruction::with3(Code::VEX_Kandw_kr_kr_kr, mask, self.mask(a), self.mask(b)),
-            (Kind::Either, Isa::Avx512) => {
+            (Kind::Both, Extension::Avx512) => {
+                Instruction::with3(Code::VEX_Kandw_kr_kr_kr, mask, self.mask(a), self.mask(b))
+            }
+            (Kind::Either, Extension::Avx512) => {
                 Instruction::with3(Code::VEX_Korw_kr_kr_kr, mask, self.mask(a), self.mask(b))
             }
-            (Kind::Not, Isa::Avx512) => Instruction::with2(Code::VEX_Knotw_kr_kr, mask, self.mask(a)),
-            (Kind::Not, Isa::Avx2) => {
+            (Kind::Not, Extension::Avx512) => Instruction::with2(Code::VEX_Knotw_kr_kr, mask, self.mask(a)),
+            (Kind::Not, Extension::Avx2) => {
                 let ones = self.constant([u64::MAX; 8]);
                 Instruction::with3(Code::VEX_Vxorpd_ymm_ymm_ymmm256, vector, self.vector(a), self.memory(ones))
             }
-            (Kind::Blend, Isa::Avx512) => {
+            (Kind::Blend, Extension::Avx512) => {
                 let blend = self.ending_in(last, Code::EVEX_Vblendmpd_zmm_k1z_zmm_zmmm512b64, [vector, self.vector(b)]);
                 blend.map(|mut blend| {
                     blend.set_op_mask(self.mask(a));
                     blend
                 })
             }
-            (Kind::Blend, Isa::Avx2) => {
+            (Kind::Blend, Extension::Avx2) => {
                 let (code, no, by) = (Code::VEX_Vblendvpd_ymm_ymm_ymmm256_ymm, self.vector(b), self.vector(a));
                 match last {
                     Operand::Register(yes) => Instruction::with4(code, vector, no, self.vector(yes), by),
@@ -192,44 +227,69 @@ impl Assembler {
 
     fn test(&mut self, mask: u8) {
         let code = self.pick(Code::VEX_Kmovw_r32_kr, Code::VEX_Vmovmskpd_r32_ymm);
-        self.put(Instruction::with2(code, R9D, self.mask(mask)));
-        self.put(Instruction::with2(Code::Movzx_r32_rm8, R9D, R9L));
-        self.put(Instruction::with2(Code::Shl_rm64_CL, R9, CL));
-        self.put(Instruction::with2(Code::Or_r64_rm64, RAX, R9));
+        self.put(Instruction::with2(code, EAX, self.mask(mask)));
     }
 
     fn active(&mut self, target: u8) {
-        self.put(Instruction::with3(Code::VEX_Shrx_r64_rm64_r64, R9, RSI, RCX));
         let (mask, low) = (self.mask(target), XMM0 + u32::from(target));
-        if self.isa == Isa::Avx512 {
-            return self.put(Instruction::with2(Code::VEX_Kmovw_kr_r32, mask, R9D));
+        if self.extension == Extension::Avx512 {
+            return self.put(Instruction::with2(Code::VEX_Kmovw_kr_r32, mask, ACTIVE));
         }
         // A blend looks at the signs alone.
         let to_signs = self.constant([63, 62, 61, 60, 0, 0, 0, 0]);
-        self.put(Instruction::with2(Code::VEX_Vmovq_xmm_rm64, low, R9));
+        self.put(Instruction::with2(Code::VEX_Vmovq_xmm_rm64, low, RSI));
         self.put(Instruction::with2(Code::VEX_Vpbroadcastq_ymm_xmmm64, mask, low));
         self.put(Instruction::with3(Code::VEX_Vpsllvq_ymm_ymm_ymmm256, mask, mask, self.memory(to_signs)));
     }
 
+    /// An index outside the table goes to the 0 after it, or reads nothing. The code's memory safety rests on this.
     fn cell(&mut self, target: u8, table: Slot, cells: u32, index: Operand) {
-        let (start, target) = ((table as usize * size_of::<Row>()) as i64, self.vector(target));
-        let gathered = |indices| MemoryOperand::with_base_index_scale_displ_size(RDI, indices, 8, start, 1);
-        if self.isa == Isa::Avx2 {
-            self.put(self.unary(Code::VEX_Vcvttpd2dq_xmm_ymmm256, XMM14, index));
-            self.put(Instruction::with3(Code::VEX_Vpcmpeqd_ymm_ymm_ymmm256, YMM15, YMM15, YMM15));
-            return self.put(Instruction::with3(Code::VEX_Vgatherdpd_ymm_vm32x_ymm, target, gathered(XMM14), YMM15));
+        let (start, target) = ((table as usize * size_of::<Line>()) as i64, self.vector(target));
+        let (within, zero) = (self.pick(K7, YMM15), self.constant([0; 8]));
+        let index = match index {
+            Operand::Register(index) => self.vector(index),
+            Operand::Memory(address) => {
+                let spare = self.pick(31, 14);
+                self.load(false, spare, address);
+                self.vector(spare)
+            }
+        };
+        let compare = self.pick(Code::EVEX_Vcmppd_kr_k1_zmm_zmmm512b64_imm8_sae, Code::VEX_Vcmppd_ymm_ymm_ymmm256_imm8);
+        self.put(Instruction::with4(compare, within, index, self.memory(zero), AT_LEAST));
+        let gathered = |indices| MemoryOperand::with_base_index_scale_displ_size(ROWS, indices, 8, start, 1);
+        if self.extension == Extension::Avx2 {
+            let end = self.constant([u64::from(cells) << 32 | u64::from(cells); 8]);
+            self.put(Instruction::with2(Code::VEX_Vcvttpd2dq_xmm_ymmm256, XMM14, index));
+            self.put(Instruction::with3(Code::VEX_Vpminud_xmm_xmm_xmmm128, XMM14, XMM14, self.memory(end)));
+            self.put(Instruction::with3(Code::VEX_Vxorpd_ymm_ymm_ymmm256, target, target, target));
+            return self.put(Instruction::with3(Code::VEX_Vgatherdpd_ymm_vm32x_ymm, target, gathered(XMM14), within));
         }
-        self.put(self.unary(Code::EVEX_Vcvttpd2dq_ymm_k1z_zmmm512b64_sae, YMM31, index));
-        if cells <= 16 {
-            let [low, high] = [0, 64].map(|offset| MemoryOperand::with_base_displ(RDI, start + offset));
-            self.put(Instruction::with2(Code::EVEX_Vpmovzxdq_zmm_k1z_ymmm256, ZMM31, YMM31));
-            self.put(Instruction::with2(Code::EVEX_Vmovapd_zmm_k1z_zmmm512, target, low));
-            return self.put(Instruction::with3(Code::EVEX_Vpermt2pd_zmm_k1z_zmm_zmmm512b64, target, ZMM31, high));
+        let end = self.constant([cells.into(); 8]);
+        self.put(Instruction::with2(Code::EVEX_Vcvttpd2qq_zmm_k1z_zmmm512b64_sae, ZMM31, index));
+        self.put(Instruction::with3(Code::EVEX_Vpminuq_zmm_k1z_zmm_zmmm512b64, ZMM31, ZMM31, self.memory(end)));
+        if cells as usize >= PERMUTED_BLOCKS * TABLE_BLOCK {
+            self.put(Instruction::with3(Code::EVEX_Vpxorq_zmm_k1z_zmm_zmmm512b64, target, target, target));
+            return self.masked(Instruction::with2(Code::EVEX_Vgatherqpd_zmm_k1_vm64z, target, gathered(ZMM31)), false);
         }
-        self.put(Instruction::with3(Code::VEX_Kxnorw_kr_kr_kr, K7, K7, K7));
-        self.put(Instruction::with2(Code::EVEX_Vgatherdpd_zmm_k1_vm32y, target, gathered(YMM31)).map(|mut gather| {
-            gather.set_op_mask(K7);
-            gather
+        for first in (0..=u64::from(cells)).step_by(TABLE_BLOCK) {
+            let [low, high] = [0, 64].map(|at| MemoryOperand::with_base_displ(ROWS, start + 8 * first as i64 + at));
+            let block = if first == 0 { target } else { ZMM30 };
+            self.put(Instruction::with2(Code::EVEX_Vmovapd_zmm_k1z_zmmm512, block, low));
+            self.masked(Instruction::with3(Code::EVEX_Vpermt2pd_zmm_k1z_zmm_zmmm512b64, block, ZMM31, high), true);
+            if first > 0 {
+                let (is_reached, first) = (Code::EVEX_Vpcmpq_kr_k1_zmm_zmmm512b64_imm8, self.constant([first; 8]));
+                self.masked(Instruction::with4(is_reached, K7, ZMM31, self.memory(first), NOT_LESS), false);
+                self.masked(Instruction::with2(Code::EVEX_Vmovapd_zmm_k1z_zmmm512, target, block), false);
+            }
+        }
+    }
+
+    /// In the lanes of the spare mask. The others become 0, or else stay.
+    fn masked(&mut self, instruction: Result<Instruction, IcedError>, is_zeroing: bool) {
+        self.put(instruction.map(|mut instruction| {
+            instruction.set_op_mask(K7);
+            instruction.set_zeroing_masking(is_zeroing);
+            instruction
         }));
     }
 
@@ -265,11 +325,11 @@ impl Assembler {
     }
 
     fn memory(&self, address: Address) -> MemoryOperand {
-        let (base, offset) = match address {
-            Address::Row(slot) => (R8, slot as usize * size_of::<Row>()),
-            Address::Pool(line) => (RDI, self.rows * size_of::<Row>() + line * size_of::<Line>()),
+        let row = match address {
+            Address::Row(slot) => slot as usize,
+            Address::Pool(line) => self.rows + line,
         };
-        MemoryOperand::with_base_displ(base, offset as i64)
+        MemoryOperand::with_base_displ(ROWS, (row * size_of::<Line>()) as i64)
     }
 
     fn vector(&self, register: u8) -> Register {
@@ -281,10 +341,10 @@ impl Assembler {
     }
 
     fn pick<T>(&self, for_avx512: T, for_avx2: T) -> T {
-        if self.isa == Isa::Avx512 { for_avx512 } else { for_avx2 }
+        if self.extension == Extension::Avx512 { for_avx512 } else { for_avx2 }
     }
 
-    fn put(&mut self, instruction: Result<Instruction, IcedError>) {
+    pub(super) fn put(&mut self, instruction: Result<Instruction, IcedError>) {
         match instruction.and_then(|instruction| self.encoder.encode(&instruction, self.length as u64)) {
             Ok(length) => self.length += length,
             Err(fault) => self.fault = Some(fault),

@@ -1,0 +1,44 @@
+//! The loop iterations and calls that each lane of a vector has made in one step, as machine code counts them.
+
+use std::mem::offset_of;
+
+use crate::fast::kernel::{GROUP, Lanes, each_lane};
+use crate::run::STEP_BUDGET;
+
+/// For each pattern of lanes, a 1 in their bytes.
+pub(super) static ONES: [u64; 1 << GROUP] = {
+    let (mut ones, mut pattern) = ([0; 1 << GROUP], 1);
+    while pattern < ones.len() {
+        ones[pattern] = ones[pattern & (pattern - 1)] | 1 << (8 * pattern.trailing_zeros());
+        pattern += 1;
+    }
+    ones
+};
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    /// A byte for each lane, with the spends that `spent` lacks.
+    recent: u64,
+    /// The spends until a byte could be full, or a lane over its budget.
+    until_due: u32,
+    spent: [u32; GROUP],
+}
+
+impl Tally {
+    pub(super) const RECENT: i64 = offset_of!(Tally, recent) as i64;
+    pub(super) const UNTIL_DUE: i64 = offset_of!(Tally, until_due) as i64;
+
+    #[inline(always)]
+    pub(crate) fn renew(&mut self) {
+        *self = Tally { until_due: u8::MAX.into(), ..Tally::default() };
+    }
+
+    /// Returns those of `lanes` that are over the budget.
+    pub(crate) fn count(&mut self, lanes: Lanes) -> Lanes {
+        let recent = std::mem::take(&mut self.recent).to_le_bytes();
+        self.spent.iter_mut().zip(recent).for_each(|(spent, more)| *spent += u32::from(more));
+        let left = self.spent.iter().filter_map(|&spent| STEP_BUDGET.checked_sub(spent));
+        self.until_due = left.map(|left| left + 1).fold(u8::MAX.into(), u32::min);
+        each_lane(lanes).filter(|&lane| self.spent[lane] > STEP_BUDGET).fold(0, |over, lane| over | 1 << lane)
+    }
+}
