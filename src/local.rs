@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use bytesize::ByteSize;
 use mutagrid_campaign::{Backend, Campaign, Overrides};
@@ -16,14 +16,13 @@ use mutagrid_proto::Executor;
 use mutagrid_worker::{Located, Locator, Worker, serve};
 use tokio::runtime::Runtime;
 
-use crate::discover;
 use crate::exit::Failure;
-use crate::files::digest;
 use crate::lm::{Checkpoints, DeviceArg, cache_folder};
 use crate::machine::MachineArgs;
 use crate::progress::TaskProgress;
 use crate::submit::Bundle;
 use crate::terminal::note;
+use crate::{RELEASE, discover};
 
 const CACHE_SIZE: (&str, ByteSize) = ("MUTAGRID_CACHE_SIZE", ByteSize::gib(2));
 
@@ -75,7 +74,7 @@ pub(crate) struct Local {
     pub blobs: BlobFolder,
     store: Store,
     runtime: Runtime,
-    /// The hash of this program.
+    /// The release, and the size of the executable, which tells builds with other dependencies apart.
     build: String,
     backends: Vec<Backend>,
     /// A task's id covers all its inputs, so with the build and the back ends that run it, it tells when a result holds.
@@ -91,7 +90,7 @@ pub(crate) struct Local {
 
 impl Local {
     pub(crate) fn open(folder: &Path, backends: Vec<Backend>) -> Result<Self, Failure> {
-        let build = env::current_exe().and_then(|path| digest(&[path]));
+        let build = env::current_exe().and_then(fs::metadata).map(|file| format!("{RELEASE} {}", file.len()));
         let build = build.map_err(|error| Failure::fault(format!("cannot read mutagrid's own executable: {error}")))?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
         let store = runtime.block_on(Store::open(&folder.join("results.db")));

@@ -31,6 +31,13 @@ use mutagrid_worker::STACK_BYTES;
 
 use exit::{Exit, Failure, written};
 
+/// The version, and a hash of the source.
+const RELEASE: &str = env!("MUTAGRID_RELEASE");
+
+/// Lowering a model is mostly small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 #[command(name = "mutagrid", version, about)]
 enum Command {

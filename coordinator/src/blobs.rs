@@ -21,6 +21,22 @@ impl BlobFolder {
         Ok(BlobFolder { folder, used: Mutex::default() })
     }
 
+    /// Does not read it, since `get` refuses a damaged one in either place.
+    pub(crate) fn copy_from(&self, source: &BlobFolder, blob: &Blob) -> io::Result<()> {
+        let mut file = NamedTempFile::new_in(&self.folder)?;
+        io::copy(&mut fs::File::open(source.path(blob)?)?, file.as_file_mut())?;
+        Ok(file.persist(self.path(blob)?).map(drop)?)
+    }
+
+    /// Counts as a use.
+    fn path(&self, blob: &Blob) -> io::Result<PathBuf> {
+        if !Blob::is_hash(&blob.hash) {
+            return Err(invalid(blob, "is not named by a hash"));
+        }
+        self.used.lock().unwrap_or_else(PoisonError::into_inner).insert(blob.hash.clone().into());
+        Ok(self.folder.join(&blob.hash))
+    }
+
     /// Removes whatever was neither put nor got since the folder was opened.
     pub fn remove_unused(&self) -> io::Result<()> {
         let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
@@ -32,6 +48,10 @@ impl BlobFolder {
         }
         Ok(())
     }
+}
+
+fn invalid(blob: &Blob, what: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, format!("blob {:?} {what}", blob.hash))
 }
 
 impl Blobs for BlobFolder {
@@ -46,13 +66,8 @@ impl Blobs for BlobFolder {
     }
 
     fn get(&self, blob: &Blob) -> io::Result<Vec<u8>> {
-        let invalid = |what: &str| io::Error::new(io::ErrorKind::InvalidData, format!("blob {:?} {what}", blob.hash));
-        if !Blob::is_hash(&blob.hash) {
-            return Err(invalid("is not named by a hash"));
-        }
-        self.used.lock().unwrap_or_else(PoisonError::into_inner).insert(blob.hash.clone().into());
-        let bytes = fs::read(self.folder.join(&blob.hash))?;
-        if Blob::of(&bytes) == *blob { Ok(bytes) } else { Err(invalid("is damaged")) }
+        let bytes = fs::read(self.path(blob)?)?;
+        if Blob::of(&bytes) == *blob { Ok(bytes) } else { Err(invalid(blob, "is damaged")) }
     }
 }
 

@@ -57,7 +57,7 @@ impl<'a> ResultCache<'a> {
     fn store(&self, key: &str, memo: &Memo) -> io::Result<()> {
         let blobs = BlobFolder::open(self.folder.join(BLOBS))?;
         for blob in blobs_of(memo) {
-            blobs.put(&self.own.get(blob)?)?;
+            blobs.copy_from(self.own, blob)?;
         }
         let name = BlobFolder::open(self.shelf(key))?.put(&memo.encode_to_vec())?.hash;
         self.refresh(key, &name, memo);

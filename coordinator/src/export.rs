@@ -28,6 +28,7 @@ const TRACES: &str = "traces";
 pub(crate) const ALL: [&str; 10] =
     [GATES, TESTS, SMALLEST_SUITES, TRACES, FITNESS, BASELINE, JUNIT, PAGE, MUTANTS, SUMMARY];
 const LONGEST_NAME: usize = 60;
+const BUFFER: usize = 256 << 10;
 
 /// Fills an empty folder. A file that is a blob already goes to `place`, with its relative path.
 pub(crate) fn write(
@@ -38,7 +39,7 @@ pub(crate) fn write(
     blobs: &dyn Blobs,
     place: &mut dyn FnMut(&str, &Blob) -> io::Result<()>,
 ) -> io::Result<()> {
-    let create = |name: &str| File::create(folder.join(name)).map(BufWriter::new);
+    let create = |name: &str| File::create(folder.join(name)).map(|file| BufWriter::with_capacity(BUFFER, file));
     write_json_lines(create(MUTANTS)?, models.iter().zip(results).flat_map(|(model, its)| lines(model, its)))?;
     if models.iter().any(|model| model.retried.is_some()) {
         write_json_lines(create(BASELINE)?, models.iter().flat_map(|model| model.retried.iter().flatten()))?;
@@ -99,12 +100,8 @@ fn write_fitness(
 ) -> io::Result<()> {
     let ModelRun { entry, prepared: Some(prepared), roster, .. } = model else { return Ok(()) };
     let mutants = roster.mutants().zip(evidence).filter_map(|(one, seen)| Some((Some(one), &seen.as_ref()?.readings)));
-    for (mutant, by_test) in [(None, &prepared.readings)].into_iter().chain(mutants) {
-        for (test, readings) in prepared.tests.iter().zip(by_test) {
-            out.write(&entry.name, mutant, test, &entry.requirements, readings)?;
-        }
-    }
-    Ok(())
+    let runs = [(None, &prepared.readings)].into_iter().chain(mutants);
+    out.write(&entry.name, &prepared.tests, &entry.requirements, runs)
 }
 
 /// Turns users' names into the names of distinct files in one folder, also where case is ignored.

@@ -51,7 +51,11 @@ impl<'a> CampaignPlan<'a> {
         let entry_hash = |task: &Prepare| Some(task.subject.as_ref()?.entry.as_ref()?.hash.clone());
         let positions = inputs.iter().zip(0..).filter_map(|(task, at)| Some((entry_hash(task.as_ref().ok()?)?, at)));
         let positions = positions.collect();
-        let models = campaign.models.iter().zip(inputs).map(|(entry, task)| ModelRun::new(entry.clone(), task));
+        let models = campaign
+            .models
+            .iter()
+            .zip(inputs)
+            .map(|(entry, task)| ModelRun::new(entry.clone(), task, campaign.models.len()));
         let (answers, waiting) = Default::default();
         let criterion = campaign.criterion;
         CampaignPlan { context, criterion, checkpoints, models: models.collect(), positions, answers, waiting }

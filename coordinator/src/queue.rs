@@ -28,7 +28,8 @@ pub struct Queue {
 /// The workers' end, for threads of their own.
 #[derive(Clone)]
 pub struct Work {
-    tasks: Arc<Mutex<mpsc::Receiver<Delivery>>>,
+    /// With those that have been received. The newest goes first, so that a model is finished while it is compiled.
+    tasks: Arc<Mutex<(mpsc::Receiver<Delivery>, Vec<Delivery>)>>,
     results: UnboundedSender<Answer>,
 }
 
@@ -36,12 +37,14 @@ pub fn queue() -> (Queue, Work) {
     let (publish, tasks) = mpsc::channel();
     let (answer, results) = unbounded_channel();
     let hand_out = Box::new(move |id: &str, task| publish.send(Delivery { id: id.into(), task }).is_ok());
-    (Queue { hand_out, results }, Work { tasks: Arc::new(Mutex::new(tasks)), results: answer })
+    (Queue { hand_out, results }, Work { tasks: Arc::new(Mutex::new((tasks, Vec::new()))), results: answer })
 }
 
 impl TaskSource for Work {
     fn take(&self) -> Option<Delivery> {
-        self.tasks.lock().ok()?.recv().ok().filter(|_| !self.results.is_closed())
+        let (arriving, received) = &mut *self.tasks.lock().ok()?;
+        received.extend(arriving.try_iter());
+        received.pop().or_else(|| arriving.recv().ok()).filter(|_| !self.results.is_closed())
     }
 
     fn answer(&self, id: &str, result: TaskResult) {

@@ -12,12 +12,13 @@ use sha2::{Digest, Sha256};
 use crate::memory::Context;
 
 pub(crate) const DESCRIBED_PER_TASK: usize = 1024;
-pub(crate) const ASSEMBLED_PER_TASK: usize = 64;
+const FEWEST_ASSEMBLED: usize = 64;
 /// Enough to fill the fast executor's lanes even with one test.
 const FEWEST_JUDGED: usize = 64;
-const MOST_JUDGED: usize = 1024;
+const MOST: usize = 1024;
 /// As many runs of the original would take. Mutants that share lanes take less.
 const SHARD_SECONDS: f64 = 32.0;
+const BRIEF_SECONDS: f64 = 1.0;
 /// So many shards, where the mutants suffice, keep a machine's cores busy. Fixed, so that tasks do not depend on jobs.
 const WANTED_SHARDS: usize = 32;
 
@@ -54,12 +55,31 @@ pub(crate) fn recall<T: Clone + DeserializeOwned>(
     Ok(found)
 }
 
+/// How many mutants to assemble in a task, given the `seconds` that the original took to compile.
+pub(crate) fn of_assembling(mutants: usize, seconds: Option<f64>, models: usize) -> usize {
+    seconds.map_or(0, |seconds| worth_a_task(mutants, seconds, models)).max(FEWEST_ASSEMBLED)
+}
+
+/// A task has a cost of its own, so cheap mutants go in few, where other models keep the workers busy.
+fn worth_a_task(mutants: usize, seconds: f64, models: usize) -> usize {
+    within(BRIEF_SECONDS, seconds).min(mutants / WANTED_SHARDS.div_ceil(models.max(1)))
+}
+
+/// A power of two, so that the noise of the clock seldom changes the tasks.
+fn within(allowed: f64, seconds: f64) -> usize {
+    ((allowed / seconds) as usize).clamp(1, MOST).next_power_of_two()
+}
+
 /// Cuts mutants into shards of even size, given the `seconds` that the original took on all `tests`.
-pub(crate) fn of_judging(mutants: &[usize], seconds: f64, tests: usize) -> impl Iterator<Item = &[usize]> {
-    // A power of two, so that the noise of the clock seldom changes the tasks.
-    let affordable = ((SHARD_SECONDS / seconds) as usize).clamp(1, MOST_JUDGED).next_power_of_two();
-    let filling_lanes = FEWEST_JUDGED.div_ceil(tests.max(1));
+pub(crate) fn of_judging(
+    mutants: &[usize],
+    seconds: f64,
+    tests: usize,
+    models: usize,
+) -> impl Iterator<Item = &[usize]> {
+    let (affordable, filling_lanes) = (within(SHARD_SECONDS, seconds), FEWEST_JUDGED.div_ceil(tests.max(1)));
     let size = (mutants.len() / WANTED_SHARDS).max(FEWEST_JUDGED).min(affordable.max(filling_lanes));
+    let size = size.max(worth_a_task(mutants.len(), seconds, models));
     let (total, count) = (mutants.len(), (mutants.len() / size).max(1));
     (0..count).map(move |n| &mutants[n * total / count..(n + 1) * total / count]).filter(|some| !some.is_empty())
 }
@@ -71,7 +91,7 @@ mod tests {
     #[test]
     fn shards_fill_the_lanes_and_shrink_with_the_cost() {
         let sizes =
-            |count, seconds, tests| Vec::from_iter(of_judging(&vec![0; count], seconds, tests).map(<[usize]>::len));
+            |count, seconds, tests| Vec::from_iter(of_judging(&vec![0; count], seconds, tests, 1).map(<[usize]>::len));
         assert_eq!(sizes(0, 0.0, 1), [0; 0]);
         assert_eq!(sizes(5, 100.0, 1), [5]);
         assert_eq!(sizes(129, 100.0, 1), [64, 65]);
@@ -79,5 +99,13 @@ mod tests {
         assert_eq!(sizes(6400, 0.3, 20), [128; 50]);
         assert_eq!(sizes(6400, 2.0, 20), [16; 400]);
         assert_eq!(sizes(6400, 100.0, 20), [4; 1600]);
+    }
+
+    #[test]
+    fn cheap_mutants_of_many_models_share_tasks() {
+        let judging = |seconds, models| of_judging(&[0; 256], seconds, 20, models).count();
+        assert_eq!([judging(0.001, 1), judging(0.001, 16), judging(0.001, 500), judging(0.1, 500)], [4, 2, 1, 4]);
+        let cases = [(Some(0.001), 1), (Some(0.001), 500), (Some(0.1), 500), (None, 500)];
+        assert_eq!(cases.map(|(seconds, models)| of_assembling(256, seconds, models)), [64, 256, 64, 64]);
     }
 }

@@ -3,6 +3,7 @@
 pub mod broker;
 pub mod link;
 pub mod payload;
+mod readings;
 
 use std::sync::Arc;
 use std::{fmt, io};

@@ -41,6 +41,8 @@ pub struct Prepared {
     pub fingerprint: Fingerprint,
     /// What the original took on all tests.
     pub seconds: f64,
+    /// What it took to compile, unless that says nothing of an assemble task.
+    pub compile_seconds: Option<f64>,
     /// The original's, by test.
     pub readings: Vec<Vec<Reading>>,
     /// The original's traces as CSV, for as many of the first tests as there was room for.
@@ -118,6 +120,7 @@ pub struct Judged {
     pub inconclusive: Option<String>,
     pub kills: Kills,
     /// By test.
+    #[serde(with = "crate::readings")]
     pub readings: Vec<Vec<Reading>>,
     /// Of the first test that kills by output.
     pub excerpt: Option<Excerpt>,

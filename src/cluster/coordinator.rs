@@ -9,7 +9,8 @@ use mutagrid_coordinator::Error;
 use mutagrid_coordinator::cluster::{Settings, Tokens, serve};
 
 use super::client::read_text;
-use super::server::{RELEASE, ServerArgs, stop_signal};
+use super::server::{ServerArgs, stop_signal};
+use crate::RELEASE;
 use crate::exit::{Exit, Failure};
 
 #[derive(clap::Args)]

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Component, Path, PathBuf};
 
 use mutagrid_campaign::{ModelResults, ModelSummary, MutantResult, Summary};
@@ -173,11 +173,11 @@ fn create(folder: &Path, name: &str) -> io::Result<File> {
 /// As much of the results as the report needs: of the mutants, only the survivors.
 fn read(folder: &Path) -> io::Result<(Summary, Vec<ModelResults>)> {
     let summary: Summary = serde_json::from_slice(&fs::read(folder.join("summary.json"))?)?;
-    let lines = serde_json::Deserializer::from_reader(BufReader::new(File::open(folder.join("mutants.jsonl"))?));
     let mut mutants: HashMap<String, Vec<MutantResult>> = HashMap::new();
-    for line in lines.into_iter::<MutantResult>() {
-        let line = line?;
-        if line.status == mutagrid_campaign::Status::Survived {
+    for line in BufReader::new(File::open(folder.join("mutants.jsonl"))?).lines() {
+        let line = Some(line?).filter(|line| line.contains(r#""survived""#));
+        let line = line.map(|line| serde_json::from_str::<MutantResult>(&line)).transpose()?;
+        if let Some(line) = line.filter(|line| line.status == mutagrid_campaign::Status::Survived) {
             mutants.entry(line.mutant.model.clone()).or_default().push(line);
         }
     }

@@ -14,8 +14,6 @@ use super::client::read_text;
 use super::health::HealthArgs;
 use crate::exit::{Exit, Failure};
 
-/// The version, and a hash of the source.
-pub(super) const RELEASE: &str = env!("MUTAGRID_RELEASE");
 /// More than a worker's jobs, each of which takes one.
 const BLOCKING_THREADS: usize = 4096 + 64;
 

@@ -13,7 +13,8 @@ use mutagrid_worker::remote::{BlobCache, Connections, Settings, serve};
 
 use super::checkpoints::Checkpoints;
 use super::client::Address;
-use super::server::{RELEASE, ServerArgs, stop_signal};
+use super::server::{ServerArgs, stop_signal};
+use crate::RELEASE;
 use crate::exit::{Exit, Failure};
 use crate::lm::cache_folder;
 use crate::machine::MachineArgs;

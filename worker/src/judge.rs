@@ -1,6 +1,7 @@
 //! The judge task. What it says of a mutant and a test must not depend on what else is in the shard.
 
 use std::io;
+use std::sync::Arc;
 
 use mutagrid_campaign::{Kills, Reading};
 use mutagrid_engine::{Failure, Program, Stimulus, Verdict, compare};
@@ -10,6 +11,7 @@ use mutagrid_proto::{Blobs, Mutant, Shard};
 
 use crate::evidence::{TRACE_NUMBERS, add_excerpts, trace, traced_tests};
 use crate::mutants::build;
+use crate::programs::Programs;
 use crate::subject::Bench;
 
 /// A mutant may take this many times the original's steps, and always [`FREE_STEPS`]. An edit of a sample time could
@@ -30,11 +32,13 @@ struct Trial {
     inconclusive: Vec<(usize, String)>,
 }
 
-pub(crate) fn run(bench: &Bench, shard: &Shard, blobs: &dyn Blobs) -> io::Result<Vec<Judged>> {
-    let Bench { original, program, .. } = bench;
+pub(crate) fn run(bench: &Arc<Bench>, shard: &Shard, kept: &Programs, blobs: &dyn Blobs) -> io::Result<Vec<Judged>> {
+    let Bench { original, program, .. } = &**bench;
     let tests: Option<Vec<_>> = shard.tests.iter().map(|&test| bench.tests.get(test as usize).cloned()).collect();
     let tests = tests.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "a task names no test of its suite"))?;
-    let programs = rebuild(bench, shard.mutants.iter(), &original.settings, blobs)?;
+    let recall =
+        |mutant| kept.take(bench, mutant).map_or_else(|| rebuild(bench, mutant, &original.settings, blobs), Ok);
+    let programs = shard.mutants.iter().map(recall).collect::<io::Result<Vec<_>>>()?;
     let mut trials = try_all(bench, program, &programs, &tests)?;
     if bench.solver_tolerance != Default::default() {
         confirm(&mut trials, bench, &shard.mutants, &tests, blobs)?;
@@ -71,7 +75,8 @@ fn confirm(
     let accurate = original.model.compile(&settings).ok();
     let accurate = accurate.and_then(|compiled| original.entry.requirements.monitor(compiled.program).ok());
     let accurate = accurate.ok_or_else(|| io::Error::other("a prepared model no longer compiles"))?;
-    let programs = rebuild(bench, killed.iter().map(|&index| &mutants[index]), &settings, blobs)?;
+    let programs = killed.iter().map(|&index| rebuild(bench, &mutants[index], &settings, blobs));
+    let programs = programs.collect::<io::Result<Vec<_>>>()?;
     for (index, again) in killed.into_iter().zip(try_all(bench, &accurate, &programs, tests)?) {
         let Trial { kills, inconclusive, .. } = &mut trials[index];
         inconclusive.extend(again.inconclusive.into_iter().filter(|(test, _)| kills.has(*test)));
@@ -80,14 +85,9 @@ fn confirm(
     Ok(())
 }
 
-fn rebuild<'a>(
-    bench: &Bench,
-    mutants: impl Iterator<Item = &'a Mutant>,
-    settings: &Settings,
-    blobs: &dyn Blobs,
-) -> io::Result<Vec<Program>> {
+fn rebuild(bench: &Bench, mutant: &Mutant, settings: &Settings, blobs: &dyn Blobs) -> io::Result<Program> {
     let lost = |refusal| io::Error::other(format!("an assembled mutant no longer compiles: {refusal:?}"));
-    mutants.map(|mutant| build(bench, mutant, settings, blobs)?.map_err(lost)).collect()
+    build(bench, mutant, settings, blobs)?.map_err(lost)
 }
 
 fn try_all(bench: &Bench, original: &Program, mutants: &[Program], tests: &[Stimulus]) -> io::Result<Vec<Trial>> {

@@ -6,6 +6,7 @@ mod inference;
 mod judge;
 mod mutants;
 mod prepare;
+mod programs;
 mod proxy;
 pub mod remote;
 mod reuse;
@@ -24,6 +25,7 @@ use mutagrid_proto::{BUILT_IN, Blob, Blobs, Task, required};
 pub use export::Exported;
 use inference::Inference;
 pub use inference::{Located, Locator};
+use programs::Programs;
 use proxy::Proxy;
 pub use serve::{STACK_BYTES, serve};
 use subject::Benches;
@@ -34,6 +36,7 @@ pub use trace::TraceWriter;
 /// simulators that it has started.
 pub struct Worker {
     benches: Benches,
+    programs: Programs,
     inference: Inference,
     proxy: Proxy,
 }
@@ -49,7 +52,7 @@ impl Worker {
     /// A language model is located and loaded when it is first needed, and runs on `threads` threads.
     pub fn new(locator: Locator, backends: Vec<Backend>, threads: NonZeroUsize) -> Self {
         let (inference, proxy) = (Inference::new(locator, threads), Proxy::new(backends, threads));
-        Worker { benches: Benches::default(), inference, proxy }
+        Worker { benches: Benches::default(), programs: Programs::default(), inference, proxy }
     }
 
     /// An error of the kind `InvalidInput` is a language model that the user has to repair.
@@ -62,10 +65,15 @@ impl Worker {
             Kind::Describe(shard) => {
                 blobs.put_json(&mutants::describe_all(&self.benches.get(shard, blobs)?.original, &shard.mutants)?)
             }
-            Kind::Assemble(shard) => {
-                blobs.put_json(&mutants::assemble(&*self.benches.get(shard, blobs)?, &shard.mutants, blobs)?)
+            Kind::Assemble(shard) => blobs.put_json(&mutants::assemble(
+                &self.benches.get(shard, blobs)?,
+                &shard.mutants,
+                &self.programs,
+                blobs,
+            )?),
+            Kind::Judge(shard) => {
+                blobs.put_json(&judge::run(&self.benches.get(shard, blobs)?, shard, &self.programs, blobs)?)
             }
-            Kind::Judge(shard) => blobs.put_json(&judge::run(&*self.benches.get(shard, blobs)?, shard, blobs)?),
         }
     }
 }

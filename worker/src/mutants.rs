@@ -1,6 +1,7 @@
 //! The describe and assemble tasks.
 
 use std::io;
+use std::sync::Arc;
 
 use mutagrid_engine::{Input, Program};
 use mutagrid_formalism::{Diagnostic, Edit, Model, Mutation, Settings};
@@ -8,15 +9,25 @@ use mutagrid_proto::mutant::Change;
 use mutagrid_proto::payload::{Assembled, Refusal};
 use mutagrid_proto::{Blobs, Mutant, required};
 
+use crate::programs::Programs;
 use crate::subject::{Bench, Original, fetch};
 
 pub(crate) fn describe_all(original: &Original, mutants: &[Mutant]) -> io::Result<Vec<Option<Mutation>>> {
     mutants.iter().map(|mutant| describe(original, mutant)).collect()
 }
 
-pub(crate) fn assemble(bench: &Bench, mutants: &[Mutant], blobs: &dyn Blobs) -> io::Result<Vec<Assembled>> {
+pub(crate) fn assemble(
+    bench: &Arc<Bench>,
+    mutants: &[Mutant],
+    kept: &Programs,
+    blobs: &dyn Blobs,
+) -> io::Result<Vec<Assembled>> {
     let assemble = |mutant| {
-        let program = build(bench, mutant, &bench.original.settings, blobs)?.map(|program| program.fingerprint());
+        let program = build(bench, mutant, &bench.original.settings, blobs)?.map(|program| {
+            let fingerprint = program.fingerprint();
+            kept.keep(bench, mutant, program);
+            fingerprint
+        });
         Ok(Assembled { mutation: describe(&bench.original, mutant)?, program })
     };
     mutants.iter().map(assemble).collect()

@@ -28,9 +28,12 @@ pub(crate) fn conclude(outcome: Result<Prepared, Obstacle>) -> io::Result<Prepar
 fn prepare(task: &Prepare, blobs: &dyn Blobs, benches: &Benches) -> Result<Prepared, Obstacle> {
     let subject = required(&task.subject)?;
     let mut original = Original::read(subject, blobs)?;
+    let mut compile_seconds = None;
     let (compiled, tables) = read_tables(&original.entry.clone(), &task.test_tables, blobs, |parameters| {
         original.settings.parameters = parameters;
+        let start = Instant::now();
         let compiled = original.model.compile(&original.settings).map_err(|problems| original.refused(&problems))?;
+        compile_seconds = Some(start.elapsed().as_secs_f64());
         require_observed(&original, &compiled.program).map(|()| compiled)
     })?;
     let (suite, assumed) = original.entry.tests.suite(&tables, &compiled, subject.seed, &original.entry.name)?;
@@ -54,6 +57,7 @@ fn prepare(task: &Prepare, blobs: &dyn Blobs, benches: &Benches) -> Result<Prepa
         assumptions: [compiled.assumptions, assumed].concat(),
         fingerprint: program.fingerprint(),
         seconds,
+        compile_seconds,
         traces: traces(tests.iter().map(|test| (program, test)), original.engine, &names, &mut warnings, blobs)?,
         texts: property_texts(original),
         reuse: Some(reuse::keys(subject, &bench)?),

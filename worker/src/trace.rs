@@ -4,24 +4,28 @@ use std::io::{self, Write};
 use std::iter;
 use std::ops::ControlFlow;
 
+use mutagrid_campaign::append_number;
 use mutagrid_engine::Program;
 
 /// Writes `time` and the observed columns. After an error it writes nothing more, and `finish` gives that error.
 pub struct TraceWriter<W> {
     out: W,
+    line: String,
     state: io::Result<()>,
 }
 
 impl<W: Write> TraceWriter<W> {
     pub fn new(mut out: W, program: &Program) -> Self {
         let state = write_header(&mut out, program.observed().map(|column| column.name.as_str()));
-        TraceWriter { out, state }
+        TraceWriter { out, line: String::new(), state }
     }
 
     /// Breaks once there is no use in going on.
     pub fn row(&mut self, time: f64, values: &[f64]) -> ControlFlow<()> {
         if self.state.is_ok() {
-            self.state = write_row(&mut self.out, time, values);
+            self.line.clear();
+            append_row(&mut self.line, time, values);
+            self.state = self.out.write_all(self.line.as_bytes());
         }
         if self.state.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
@@ -41,22 +45,13 @@ fn write_header<'a>(out: &mut impl Write, names: impl Iterator<Item = &'a str>) 
     out.write_all(&header.into_inner().map_err(|error| error.into_error())?)
 }
 
-fn write_row(out: &mut impl Write, time: f64, values: &[f64]) -> io::Result<()> {
-    write_number(out, time)?;
+fn append_row(text: &mut String, time: f64, values: &[f64]) {
+    append_number(text, time);
     for &value in values {
-        out.write_all(b",")?;
-        write_number(out, value)?;
+        text.push(',');
+        append_number(text, value);
     }
-    out.write_all(b"\n")
-}
-
-/// The fewest digits that read back as the same number.
-fn write_number(out: &mut impl Write, number: f64) -> io::Result<()> {
-    if number == 0.0 || (1e-5..1e16).contains(&number.abs()) {
-        write!(out, "{number}")
-    } else {
-        write!(out, "{number:e}")
-    }
+    text.push('\n');
 }
 
 #[cfg(test)]
@@ -72,8 +67,8 @@ mod tests {
 
     #[test]
     fn numbers_are_short_and_exact() {
-        let mut row = Vec::new();
-        write_row(&mut row, 0.0, &[1.0, -0.0, 0.1 + 0.2, 1e300, 5e-324, f64::NEG_INFINITY, f64::NAN]).unwrap();
-        assert_eq!(String::from_utf8(row).unwrap(), "0,1,-0,0.30000000000000004,1e300,5e-324,-inf,NaN\n");
+        let mut row = String::new();
+        append_row(&mut row, 0.0, &[1.0, -0.0, 0.1 + 0.2, 1e300, 5e-324, f64::NEG_INFINITY, f64::NAN]);
+        assert_eq!(row, "0,1,-0,0.30000000000000004,1e300,5e-324,-inf,NaN\n");
     }
 }

@@ -19,7 +19,7 @@ use crate::ledger::{Ledger, Open};
 use crate::memory::Context;
 use crate::plan::{Goal, Output};
 use crate::roster::{Roster, State};
-use crate::shards::{self, ASSEMBLED_PER_TASK, DESCRIBED_PER_TASK};
+use crate::shards::{self, DESCRIBED_PER_TASK};
 
 /// A predict task, and what its proposals are for.
 pub(crate) struct Question {
@@ -43,6 +43,8 @@ pub struct ModelRun {
     /// Those of the baseline's that still apply, once the campaign has ended.
     pub(crate) retried: Option<Vec<MutantResult>>,
     pub(crate) idle_rules: Vec<IgnoreRule>,
+    /// How many the campaign has.
+    models: usize,
     retrial: Option<Retrial>,
     ledger: Ledger,
     choice: Choice,
@@ -50,7 +52,7 @@ pub struct ModelRun {
 }
 
 impl ModelRun {
-    pub(crate) fn new(entry: ModelEntry, inputs: Result<Prepare, Vec<String>>) -> Self {
+    pub(crate) fn new(entry: ModelEntry, inputs: Result<Prepare, Vec<String>>, models: usize) -> Self {
         let (inputs, problems) = inputs.map_or_else(|problems| (None, problems), |task| (Some(task), Vec::new()));
         ModelRun {
             entry,
@@ -63,6 +65,7 @@ impl ModelRun {
             earlier: None,
             retried: None,
             idle_rules: Vec::new(),
+            models,
             retrial: None,
             ledger: Ledger::default(),
             choice: Choice::default(),
@@ -167,7 +170,8 @@ impl ModelRun {
         let (lines, known) = shards::recall(&mut mutants, self.key("assemble").as_deref(), context)?;
         self.work.compiled = mutants.len();
         let mut tasks = self.take_programs(&lines, Ok(known), context)?;
-        for some in mutants.chunks(ASSEMBLED_PER_TASK) {
+        let seconds = required(&self.prepared)?.compile_seconds;
+        for some in mutants.chunks(shards::of_assembling(mutants.len(), seconds, self.models)) {
             tasks.push(Task { kind: Some(Kind::Assemble(self.shard(some.into())?)) });
         }
         Ok(tasks)
@@ -232,7 +236,9 @@ impl ModelRun {
                 self.roster.update(&lines, Ok(kills), |_, _, kills| State::Judged(kills))?;
                 continue;
             }
-            for some in shards::of_judging(&lines, seconds * tests.len() as f64 / suite as f64, tests.len()) {
+            for some in
+                shards::of_judging(&lines, seconds * tests.len() as f64 / suite as f64, tests.len(), self.models)
+            {
                 let tests = tests.iter().map(|&test| test as u32).collect();
                 tasks.push(Task { kind: Some(Kind::Judge(Shard { tests, ..self.shard(self.on_the_wire(some)?)? })) });
             }

@@ -23,6 +23,7 @@ pub use file::{
 };
 pub use gates::{Changes, Gates, Regression, Retried};
 pub use kills::{ByCriterion, Criterion, Kills};
+pub use number::append_number;
 pub use requirement::{Reading, Requirements};
 pub use results::{Cause, gist};
 pub use results::{

@@ -59,6 +59,7 @@ pub(super) fn run(task: &Prepare, lease: &mut Lease, blobs: &dyn Blobs) -> Resul
         assumptions: [baseline.outline.assumptions.clone(), assumed].concat(),
         fingerprint: baseline.parcel.fingerprint(),
         seconds,
+        compile_seconds: None,
         traces: traces(runs(), Engine::Reference, &names, &mut warnings, blobs)?,
         generated: generate_all(&original, &own_tests, task, blobs)?,
         texts: property_texts(&original),

@@ -163,13 +163,13 @@ impl Objects {
         if let Some(bytes) = lock(&self.recent).get(hash) {
             return Ok(stream::iter(pieces(bytes).map(Ok)).boxed());
         }
-        let found = match self.store.get(&Shelf::Campaign(campaign).path(hash)).await {
-            Err(object_store::Error::NotFound { .. }) => self.store.get(&Shelf::Uploads.path(hash)).await,
-            found => found,
-        }?;
+        let (found, is_upload) = match self.store.get(&Shelf::Campaign(campaign).path(hash)).await {
+            Err(object_store::Error::NotFound { .. }) => (self.store.get(&Shelf::Uploads.path(hash)).await?, true),
+            found => (found?, false),
+        };
         if found.meta.size <= PIECE as u64 {
             let bytes = found.bytes().await?;
-            if Blob::of(&bytes).hash == hash {
+            if is_upload && Blob::of(&bytes).hash == hash {
                 lock(&self.recent).keep(hash, bytes.clone());
             }
             return Ok(stream::iter([Ok(bytes)]).boxed());
@@ -182,6 +182,9 @@ impl Objects {
         let damaged = || io::Error::new(io::ErrorKind::InvalidData, format!("blob {:?} is damaged", blob.hash));
         if !Blob::is_hash(&blob.hash) {
             return Err(damaged());
+        }
+        if let Some(bytes) = lock(&self.recent).get(&blob.hash) {
+            return Ok(bytes.into());
         }
         let (mut pieces, mut bytes) = (self.read(campaign, &blob.hash).await?, Vec::new());
         while let Some(piece) = pieces.try_next().await? {

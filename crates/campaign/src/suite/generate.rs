@@ -1,5 +1,6 @@
 //! Adaptive random testing: of a few random candidates, keep the one farthest from the tests so far.
 
+use std::array::from_fn;
 use std::collections::BTreeSet;
 
 use mutagrid_engine::Clock;
@@ -29,19 +30,12 @@ pub(super) fn tests(space: &Space, clock: Clock, count: usize, mut random: Rando
     )?;
     let mut chosen: Vec<Candidate> = Vec::new();
     for _ in 0..count {
-        let mut best = (f64::NEG_INFINITY, Candidate::new());
-        for _ in 0..CANDIDATES {
-            let candidate: Candidate =
-                variables.iter().map(|v| (0..points(v)).map(|_| v.at(random.unit())).collect()).collect();
-            // One test that is too near rules the candidate out.
-            let nearest = chosen.iter().rev().take(NEIGHBOURS).try_fold(f64::INFINITY, |nearest, other| {
-                Some(nearest.min(distance(&variables, &candidate, other))).filter(|&nearest| nearest > best.0)
-            });
-            if let Some(nearest) = nearest.filter(|&nearest| nearest > best.0) {
-                best = (nearest, candidate);
-            }
-        }
-        chosen.push(best.1);
+        let draw = |v: &&Variable, random: &mut Random| (0..points(v)).map(|_| v.at(random.unit())).collect();
+        let mut candidates: [Candidate; CANDIDATES] =
+            from_fn(|_| variables.iter().map(|v| draw(v, &mut random)).collect());
+        let nearest = nearest(&variables, &candidates, &chosen[chosen.len().saturating_sub(NEIGHBOURS)..]);
+        let best = (1..CANDIDATES).fold(0, |best, other| if nearest[other] > nearest[best] { other } else { best });
+        chosen.push(std::mem::take(&mut candidates[best]));
     }
     let test = |(candidate, number): (&Candidate, usize)| {
         let (inputs, parameters) = candidate.split_at(space.inputs.len());
@@ -75,14 +69,35 @@ fn value(variable: &Variable, points: &[(f64, f64)], sample: u64, samples: u64) 
     variable.between(points[segment].0, points[segment + 1].0, position - segment as f64)
 }
 
-/// Squared. Each variable adds at most 1, whatever its range and number of points.
-fn distance(variables: &[&Variable], a: &Candidate, b: &Candidate) -> f64 {
-    let of_variable = |(variable, (a, b)): (&&Variable, (&Points, &Points))| {
-        let gap = |(&(_, a), &(_, b)): (&(f64, f64), &(f64, f64))| match variable.domain.values {
-            Values::Set(_) => f64::from(a != b),
-            Values::Range(..) => (a - b) * (a - b),
-        };
-        a.iter().zip(b).map(gap).sum::<f64>() / a.len() as f64
+/// The least squared distance from each candidate to a test. Each variable adds at most 1, whatever its range and
+/// number of points. The candidates lie side by side, for vector instructions.
+fn nearest(variables: &[&Variable], candidates: &[Candidate; CANDIDATES], tests: &[Candidate]) -> [f64; CANDIDATES] {
+    let coordinates = |variable: usize| {
+        let points = 0..candidates[0][variable].len();
+        Vec::<[f64; CANDIDATES]>::from_iter(points.map(|point| from_fn(|one| candidates[one][variable][point].1)))
     };
-    variables.iter().zip(a.iter().zip(b)).map(of_variable).sum()
+    let (coordinates, mut nearest) =
+        (Vec::from_iter((0..variables.len()).map(coordinates)), [f64::INFINITY; CANDIDATES]);
+    for test in tests {
+        let mut distances = [0.0; CANDIDATES];
+        for ((variable, coordinates), points) in variables.iter().zip(&coordinates).zip(test) {
+            let sums = match variable.domain.values {
+                Values::Set(_) => sums(coordinates, points, |a, b| f64::from(a != b)),
+                Values::Range(..) => sums(coordinates, points, |a, b| (a - b) * (a - b)),
+            };
+            distances.iter_mut().zip(sums).for_each(|(distance, sum)| *distance += sum / points.len() as f64);
+        }
+        nearest.iter_mut().zip(distances).for_each(|(nearest, distance)| *nearest = nearest.min(distance));
+    }
+    nearest
+}
+
+fn sums(coordinates: &[[f64; CANDIDATES]], points: &Points, gap: impl Fn(f64, f64) -> f64) -> [f64; CANDIDATES] {
+    let mut sums = [0.0; CANDIDATES];
+    for (coordinates, &(_, other)) in coordinates.iter().zip(points) {
+        for one in 0..CANDIDATES {
+            sums[one] += gap(coordinates[one], other);
+        }
+    }
+    sums
 }

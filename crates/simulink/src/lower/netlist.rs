@@ -38,6 +38,8 @@ pub(crate) struct Node<'a> {
     pub links: Vec<Link<'a>>,
     /// The same in every mutant.
     pub key: u64,
+    is_commented: bool,
+    port_number: Option<usize>,
 }
 
 impl<'a> Node<'a> {
@@ -52,7 +54,7 @@ impl<'a> Node<'a> {
 
     /// The number of a port block, from 0.
     pub(crate) fn port_number(&self) -> Option<usize> {
-        self.block.parameter("Port").unwrap_or("1").trim().parse::<usize>().ok()?.checked_sub(1)
+        self.port_number
     }
 
     /// The number of the last input that has a wire.
@@ -65,7 +67,7 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn is(&self, kind: &str) -> bool {
-        &*self.block.kind == kind && !blocks::is_commented(self.block)
+        &*self.block.kind == kind && !self.is_commented
     }
 }
 
@@ -105,6 +107,14 @@ impl<'a> Netlist<'a> {
                 children: 0..0,
                 links: Vec::new(),
                 key,
+                is_commented: blocks::is_commented(block),
+                port_number: block
+                    .parameter("Port")
+                    .unwrap_or("1")
+                    .trim()
+                    .parse::<usize>()
+                    .ok()
+                    .and_then(|port| port.checked_sub(1)),
             });
         }
         for id in ids.clone() {
