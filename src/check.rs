@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use mutagrid_campaign::check_steps;
-use mutagrid_formalism::{Diagnostic, Settings};
+use mutagrid_formalism::{Diagnostic, Settings, is_lustre};
 use mutagrid_worker::in_file;
 use rayon::prelude::*;
 use serde_json::json;
@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::digest::{FEW_MODELS, by_cause};
 use crate::discover;
 use crate::exit::{Exit, Failure, written};
-use crate::files::{read_model, read_model_on};
+use crate::files::{check_node, read_model, read_model_on};
 use crate::terminal::printable;
 
 #[derive(clap::Args)]
@@ -23,6 +23,9 @@ pub(crate) struct Args {
     /// A file of variables; later files win [default: those beside a model that define what it lacks]
     #[arg(long, value_name = "FILE")]
     workspace: Vec<PathBuf>,
+    /// The main node of a Lustre program [default: the one marked, called `main`, or last]
+    #[arg(long, value_name = "NAME")]
+    node: Option<String>,
     /// Print a line of JSON for each model
     #[arg(long)]
     json: bool,
@@ -40,7 +43,7 @@ struct Finding {
 }
 
 impl Finding {
-    fn of(path: &Path, workspace: &[PathBuf]) -> Self {
+    fn of(path: &Path, Args { workspace, node, .. }: &Args) -> Self {
         let (model, assumptions) = if workspace.is_empty() {
             let (found, assumptions) = discover::data_files(path, &[], &Settings::default());
             (read_model_on(path, &found, &[]), assumptions)
@@ -48,7 +51,7 @@ impl Finding {
             (read_model(path, workspace), Vec::new())
         };
         let (blocks, compiled) = match model {
-            Ok(model) => (Some(model.size()), model.compile(&Settings::default())),
+            Ok(model) => (Some(model.size()), model.compile(&Settings { node: node.clone(), ..Settings::default() })),
             Err(problems) => (None, Err(problems)),
         };
         let compiled = compiled.and_then(|done| check_steps(done.program.clock()).map(|()| done).map_err(|e| vec![e]));
@@ -68,8 +71,9 @@ impl Finding {
 
     fn text(&self) -> String {
         let (state, label) = if self.runs { ("runs", "warning") } else { ("cannot run", "error") };
+        let parts = if is_lustre(&self.path) { "statements" } else { "blocks" };
         let mut lines = vec![match self.blocks {
-            Some(blocks) => format!("{}: {state} ({blocks} blocks)", self.path),
+            Some(blocks) => format!("{}: {state} ({blocks} {parts})", self.path),
             None => format!("{}: cannot be read", self.path),
         }];
         lines.extend(self.assumptions.iter().map(|assumption| format!("  assumed: {assumption}")));
@@ -80,7 +84,8 @@ impl Finding {
 
 pub(crate) fn run(args: &Args) -> Result<Exit, Failure> {
     let models = discover::models(&args.models)?;
-    let examine = || models.par_iter().map(|path| Finding::of(path, &args.workspace)).collect();
+    models.iter().try_for_each(|path| check_node(path, args.node.as_deref()))?;
+    let examine = || models.par_iter().map(|path| Finding::of(path, args)).collect();
     let findings: Vec<Finding> = discover::threads(None)?.install(examine);
     let report = match args.json {
         true => findings.iter().map(Finding::json).collect(),

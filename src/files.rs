@@ -8,10 +8,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
 
-use mutagrid_formalism::{Code, Companions, Diagnostic, Model, SourceFile, Sources};
+use mutagrid_formalism::{Code, Companions, Diagnostic, Model, SourceFile, Sources, is_lustre};
 use sha2::{Digest, Sha256};
 
 use crate::digest::FEW_MODELS;
+use crate::exit::Failure;
 use crate::terminal::note;
 
 const MAX_MEBIBYTES: u64 = 1024;
@@ -68,7 +69,12 @@ impl Folders {
     }
 
     fn find(&self, file_name: &str) -> Option<SourceFile> {
-        // The name comes from a model, and must not lead out of the folders.
+        // An include names its place, so a namesake nearby is no stand-in.
+        if is_lustre(file_name) && Path::new(file_name).is_relative() {
+            let mut places = self.folders.iter().chain(&self.last_resort).map(|folder| folder.join(file_name));
+            return Some(SourceFile { name: file_name.into(), ..places.find_map(|path| load(&path).ok())? });
+        }
+        // Any other name comes from a diagram, and must not lead out of the folders.
         let bare = Path::new(file_name).file_name().filter(|bare| *bare == file_name)?;
         let read = |folder: &PathBuf| load(&folder.join(bare)).ok();
         let found = self.folders.iter().find_map(read).or_else(|| {
@@ -120,11 +126,19 @@ pub(crate) fn read_model_on(
     let model = load(path).map_err(|problem| vec![problem])?;
     let workspace: Result<Vec<_>, _> = workspace.iter().map(|path| load(path)).collect();
     let workspace = workspace.map_err(|problem| vec![problem])?;
-    mutagrid_simulink::read(&Sources {
+    mutagrid_worker::read_model(&Sources {
         model: &model,
         workspace: &workspace,
         companions: &Folders::around(path, search_path),
     })
+}
+
+/// Refuses `--node` for a model that has none.
+pub(crate) fn check_node(model: &Path, node: Option<&str>) -> Result<(), Failure> {
+    if node.is_some() && !is_lustre(model) {
+        return Err(Failure::bad_input(format!("{}: `--node` is for Lustre programs; remove it", model.display())));
+    }
+    Ok(())
 }
 
 /// One hash of the contents of these files.

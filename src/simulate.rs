@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use mutagrid_campaign::{Suite, check_steps};
 use mutagrid_engine::{Clock, Program, Stimulus, simulate_printing};
-use mutagrid_formalism::{Diagnostic, Settings};
+use mutagrid_formalism::{Diagnostic, Settings, is_lustre};
 use mutagrid_worker::TraceWriter;
 
 use crate::engine::EngineName;
 use crate::exit::{Exit, Failure, written};
-use crate::files::{load, read_model};
+use crate::files::{check_node, load, read_model};
 use crate::terminal::note;
 
 #[derive(clap::Args)]
@@ -37,6 +37,9 @@ pub(crate) struct Args {
     /// End the run after this many rows
     #[arg(long, value_name = "N")]
     max_samples: Option<NonZeroU64>,
+    /// The main node of a Lustre program [default: the one marked, called `main`, or last]
+    #[arg(long, value_name = "NAME")]
+    node: Option<String>,
     /// A signal to write instead of the default ones
     #[arg(long, value_name = "SIGNAL")]
     observe: Vec<String>,
@@ -92,7 +95,9 @@ pub(crate) fn run(args: &Args) -> Result<Exit, Failure> {
 }
 
 fn compile(args: &Args) -> Result<(Program, Stimulus), Failure> {
+    check_node(&args.model, args.node.as_deref())?;
     let mut settings = Settings {
+        node: args.node.clone(),
         step: args.step,
         stop_time: args.stop_time,
         solver: args.solver.clone(),
@@ -106,7 +111,12 @@ fn compile(args: &Args) -> Result<(Program, Stimulus), Failure> {
     let mut test = Stimulus::default();
     if let Some(path) = &args.inputs {
         let suite = read_test(path, &compiled.program)?;
-        if !suite.parameters.is_empty() {
+        // A Lustre program has no stop time of its own.
+        let ends_with_table = is_lustre(&args.model) && args.stop_time.is_none();
+        if ends_with_table {
+            settings.stop_time = suite.tests[0].times.last().map(|last| last.max(0.0));
+        }
+        if !suite.parameters.is_empty() || ends_with_table {
             settings.parameters.clone_from(&suite.parameters);
             compiled = model.compile(&settings).map_err(|problems| Failure::in_model(path, &problems))?;
         }

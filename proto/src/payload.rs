@@ -51,6 +51,9 @@ pub struct Prepared {
     pub generated: Vec<Generated>,
     /// Empty unless a generator is a language model.
     pub texts: Vec<PropertyText>,
+    /// The name and the formula of each that the model states itself. They follow those of its entry.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<(String, String)>,
     /// None where results may not outlast their campaign, as with an outside simulator, which can change unseen.
     pub reuse: Option<ReuseKeys>,
 }

@@ -5,6 +5,7 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use mutagrid_campaign::{AssumedDomain, ModelEntry, Values};
 use mutagrid_engine::Type;
+use mutagrid_formalism::is_lustre;
 
 use super::trial::{Facts, Trial};
 use crate::terminal::{printable, some_of};
@@ -42,6 +43,12 @@ fn entry(entry: &ModelEntry, facts: &Facts, folder: &Path) -> Vec<String> {
     let list = |paths: &[PathBuf]| Vec::from_iter(paths.iter().map(|one| path(one, folder))).join(", ");
     let mut lines = vec!["[[models]]".into(), format!("path = {}", path(&entry.path, folder))];
     lines.push(format!("name = {}", quoted(&entry.name)));
+    let is_lustre = is_lustre(&entry.path);
+    if is_lustre {
+        lines.push(r#"generators = ["lm", "lustre"]"#.into());
+        lines
+            .push(comment("Generated tests obey the program's assertions, and any Lustre expressions under `assume`."));
+    }
     if !entry.workspace.is_empty() {
         lines.extend(entry.assumptions.iter().map(|assumption| comment(assumption)));
         lines.push(format!("workspace = [{}]", list(&entry.workspace)));
@@ -54,12 +61,12 @@ fn entry(entry: &ModelEntry, facts: &Facts, folder: &Path) -> Vec<String> {
     lines.extend(facts.assumptions.iter().map(|assumption| comment(assumption)));
     // A product of steps has noise in its last digits.
     let seconds = |time: f64| number(format!("{time:.11e}").parse().unwrap_or(time));
-    lines.push(comment(&format!("step = {}", seconds(facts.clock.step))));
+    lines.extend((!is_lustre).then(|| comment(&format!("step = {}", seconds(facts.clock.step)))));
     lines.push(comment(&format!("stop_time = {}", seconds(facts.clock.time(facts.clock.last)))));
     lines.push(comment(&format!("Compared, unless `observe` lists other signals: {}", some_of(facts.observed.iter()))));
     if !facts.inputs.is_empty() {
         lines.push("\n[models.inputs]".into());
-        lines.extend(facts.inputs.iter().map(input));
+        lines.extend(facts.inputs.iter().map(if is_lustre { variable } else { port }));
     }
     let signal = facts.observed.first().map_or("", String::as_str);
     let signal = if is_plain(signal) { signal.to_owned() } else { format!("`{signal}`") };
@@ -68,20 +75,32 @@ fn entry(entry: &ModelEntry, facts: &Facts, folder: &Path) -> Vec<String> {
     lines
 }
 
-fn input(AssumedDomain { domain, ty, declared_limits }: &AssumedDomain) -> String {
+/// The key of an input, and its values.
+fn domain(AssumedDomain { domain, ty, .. }: &AssumedDomain) -> (String, String) {
     let values = match &domain.values {
         Values::Range(low, high) if *ty == Type::Boolean && low < high => "values = [0, 1]".into(),
         Values::Range(low, high) => format!("range = [{}, {}]", number(*low), number(*high)),
         Values::Set(values) => format!("values = {values:?}"),
     };
+    (if is_plain(&domain.name) { domain.name.clone() } else { quoted(&domain.name) }, values)
+}
+
+/// An input of a Lustre program.
+fn variable(input: &AssumedDomain) -> String {
+    let ((key, values), origin) =
+        (domain(input), if input.declared_limits < 2 { "; the range is a guess" } else { "" });
+    format!("{key} = {{ {values} }}  # drawn at every step{origin}")
+}
+
+fn port(input @ AssumedDomain { ty, declared_limits, .. }: &AssumedDomain) -> String {
+    let (key, values) = domain(input);
     let origin = match declared_limits {
         _ if *ty == Type::Boolean => "",
         0 => "; a guess, as the port has no limits",
         1 => "; one end is a guess, as the port has one limit",
         _ => ", within the port's limits",
     };
-    let key = if is_plain(&domain.name) { domain.name.clone() } else { quoted(&domain.name) };
-    format!("{key} = {{ {values}, points = {} }}  # {ty}{origin}", domain.points)
+    format!("{key} = {{ {values}, points = {} }}  # {ty}{origin}", input.domain.points)
 }
 
 fn number(value: f64) -> String {

@@ -106,7 +106,10 @@ impl Subject<'_> {
     fn run(&self, plan: &TestPlan, tables: &[Suite]) -> Result<(), Problems> {
         let listed = |error: mutagrid_campaign::Error| vec![error.to_string()];
         let compiled = self.compile(plan.parameter_names(tables).map_err(listed)?)?;
-        let (suite, _) = plan.suite(tables, &compiled, self.seed, &self.entry.name).map_err(listed)?;
+        let environment = self.model.environment(&self.entry.settings(self.seed), &plan.premises());
+        let environment = environment.map_err(|problems| self.refused(&problems))?;
+        let (suite, _) =
+            plan.suite_in(environment.as_ref(), tables, &compiled, self.seed, &self.entry.name).map_err(listed)?;
         let mut problems = Vec::new();
         for test in suite.stimuli(&compiled.program).map_err(listed)? {
             let Err(end) = simulate(&compiled.program, &test, Engine::Fast, &mut |_, _| ControlFlow::Continue(()))

@@ -2,6 +2,7 @@
 
 mod evidence;
 mod export;
+mod formalisms;
 mod inference;
 mod judge;
 mod mutants;
@@ -23,6 +24,7 @@ use mutagrid_proto::task::Kind;
 use mutagrid_proto::{BUILT_IN, Blob, Blobs, Task, required};
 
 pub use export::Exported;
+pub use formalisms::read_model;
 use inference::Inference;
 pub use inference::{Located, Locator};
 use programs::Programs;

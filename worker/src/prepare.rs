@@ -36,7 +36,11 @@ fn prepare(task: &Prepare, blobs: &dyn Blobs, benches: &Benches) -> Result<Prepa
         compile_seconds = Some(start.elapsed().as_secs_f64());
         require_observed(&original, &compiled.program).map(|()| compiled)
     })?;
-    let (suite, assumed) = original.entry.tests.suite(&tables, &compiled, subject.seed, &original.entry.name)?;
+    require_requirements(&original)?;
+    let (model, plan) = (&original.model, &original.entry.tests);
+    let environment = model.environment(&original.settings, &plan.premises()).map_err(|all| original.refused(&all))?;
+    let (suite, assumed) =
+        plan.suite_in(environment.as_ref(), &tables, &compiled, subject.seed, &original.entry.name)?;
     let suite_blob = blobs.put_json(&suite)?;
     let bench = benches.keep(subject, &suite_blob, Bench::new(original, &compiled, &suite)?);
     let Bench { original, program, tests, .. } = &*bench;
@@ -60,6 +64,7 @@ fn prepare(task: &Prepare, blobs: &dyn Blobs, benches: &Benches) -> Result<Prepa
         compile_seconds,
         traces: traces(tests.iter().map(|test| (program, test)), original.engine, &names, &mut warnings, blobs)?,
         texts: property_texts(original),
+        requirements: original.model.requirements(&original.settings),
         reuse: Some(reuse::keys(subject, &bench)?),
         tests: names,
         warnings,
@@ -73,9 +78,17 @@ pub(crate) fn require_observed(original: &Original, program: &Program) -> Result
     program.observed().next().map(drop).ok_or_else(|| original.refused(&[Diagnostic::new(Code::BadRequest, message)]))
 }
 
+fn require_requirements(original: &Original) -> Result<(), Obstacle> {
+    if original.entry.needs_own_requirements && original.entry.requirements.is_empty() {
+        let message = "the campaign's criterion needs requirements, and it has none; add some, or use \"output\"";
+        return Err(original.refused(&[Diagnostic::new(Code::BadRequest, message)]));
+    }
+    Ok(())
+}
+
 pub(crate) fn property_texts(original: &Original) -> Vec<PropertyText> {
     let uses_lm = original.entry.generators.iter().any(|generator| matches!(generator.kind, GeneratorKind::Lm(_)));
-    if uses_lm { original.model.property_texts() } else { Vec::new() }
+    if uses_lm { original.model.running_texts(&original.settings) } else { Vec::new() }
 }
 
 /// Which columns of a table are parameters is known only once the model's inputs are, so `compile` may be called again
@@ -189,6 +202,7 @@ fn generate(
         GeneratorKind::List => listed(original, &generator.name, required(&task.mutant_list)?, blobs)?,
         GeneratorKind::Fim(options) => by_rule(original.model.wire_faults(&original.settings, options, tests))?,
         GeneratorKind::Hazop(options) => by_rule(original.model.deviations(&original.settings, options))?,
+        GeneratorKind::Lustre(options) => by_rule(original.model.rewrites(&original.settings, options))?,
     };
     Ok(Generated { seconds: start.elapsed().as_secs_f64(), candidates })
 }

@@ -103,9 +103,11 @@ impl Original {
             Surroundings { workspace: all(&subject.workspace)?, companions: all(&subject.companions)?, folders };
         let file = fetch(required(&subject.model)?, blobs)?;
         let model = surroundings
-            .read(&file, blobs, mutagrid_simulink::read)?
+            .read(&file, blobs, crate::read_model)?
             .map_err(|problems| Obstacle::Input(in_file(&file.name, &problems)))?;
-        let entry: ModelEntry = blobs.get_json(required(&subject.entry)?)?;
+        let mut entry: ModelEntry = blobs.get_json(required(&subject.entry)?)?;
+        let stated = model.requirements(&entry.settings(subject.seed));
+        entry.requirements.add(&stated).map_err(|error| Obstacle::Input(vec![format!("{}: {error}", file.name)]))?;
         let engine = match subject.executor() {
             Executor::Fast => Engine::Fast,
             Executor::Reference => Engine::Reference,

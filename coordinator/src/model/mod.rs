@@ -76,7 +76,10 @@ impl ModelRun {
     /// Gives the texts for language models, unless the model cannot run.
     pub(crate) fn prepared(&mut self, output: Output<Preparation>) -> Option<Vec<PropertyText>> {
         match output.unwrap_or_else(|crash| Err(vec![format!("{}: {crash}", self.entry.path.display())])) {
-            Ok(prepared) => return Some(mem::take(&mut self.prepared.insert(prepared).texts)),
+            Ok(prepared) => match self.entry.requirements.add(&prepared.requirements) {
+                Ok(()) => return Some(mem::take(&mut self.prepared.insert(prepared).texts)),
+                Err(error) => self.problems = vec![error.to_string()],
+            },
             Err(problems) => self.problems = problems,
         }
         None

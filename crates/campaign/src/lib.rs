@@ -32,4 +32,4 @@ pub use results::{
     parse_mutant_list, write_json_lines, write_junit,
 };
 pub use sample::{Stratum, sample};
-pub use suite::{AssumedDomain, Domain, Shape, Suite, Test, TestPlan, Values, check_steps};
+pub use suite::{AssumedDomain, Chance, Domain, Premise, Shape, Suite, Test, TestPlan, Values, check_steps};

@@ -70,6 +70,8 @@ pub enum Outline {
     /// Filled.
     Bar,
     Polygon(Vec<Point>),
+    /// None: the text is a stretch of a model that is written. A sheet that has one such shape has no others.
+    Passage,
 }
 
 /// A wire or a transition, or one stretch of it.

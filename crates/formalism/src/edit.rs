@@ -71,7 +71,8 @@ pub enum Edit {
         replacement: Replacement,
         fault: Fault,
     },
-    /// The whole label of a state or transition, known by its identifier in the chart that is `block`.
+    /// The whole label of a state or transition, known by its identifier in the chart that is `block`. In Lustre,
+    /// the expression of the equation or assertion `element` in the node `block`.
     Label {
         block: Target,
         element: String,

@@ -3,12 +3,16 @@
 mod diagnostic;
 pub mod drawing;
 mod edit;
+mod environment;
 mod model;
 mod operators;
 mod text;
 
 pub use diagnostic::{Code, Diagnostic};
 pub use edit::{Edit, Mutation, Pin, Replacement, Target};
-pub use model::{Accuracy, Companions, Compiled, Coverage, Model, NoCompanions, Settings, SourceFile, Sources};
-pub use operators::{Fault, FaultKind, FaultOptions, HazopOptions, Insertion};
+pub use environment::{Constraint, Environment, Premises, Step};
+pub use model::{
+    Accuracy, Companions, Compiled, Coverage, Model, NoCompanions, Settings, SourceFile, Sources, is_lustre,
+};
+pub use operators::{Fault, FaultKind, FaultOptions, HazopOptions, Insertion, LustreOptions};
 pub use text::{Numbers, Property, PropertyText, Sequence, Slot};

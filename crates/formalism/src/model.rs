@@ -1,13 +1,21 @@
 //! The interface of a model that has been read.
 
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 use mutagrid_engine::{Program, Stimulus, Tolerance};
 use serde::{Deserialize, Serialize};
 
 use crate::drawing::Drawing;
-use crate::{Diagnostic, Edit, FaultOptions, HazopOptions, Mutation, PropertyText};
+use crate::{
+    Diagnostic, Edit, Environment, FaultOptions, HazopOptions, LustreOptions, Mutation, Premises, PropertyText,
+};
+
+/// A file's extension tells its formalism.
+pub fn is_lustre(file: impl AsRef<Path>) -> bool {
+    file.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lus"))
+}
 
 #[derive(Clone, Debug)]
 pub struct SourceFile {
@@ -18,7 +26,7 @@ pub struct SourceFile {
 
 /// The files that a model may refer to by name: libraries, other models and data.
 pub trait Companions {
-    /// `file_name` has an extension and no folder.
+    /// `file_name` has an extension and no folder, but for a Lustre file, whose path may start at the model's folder.
     fn open(&self, file_name: &str) -> Option<SourceFile>;
 }
 
@@ -46,6 +54,8 @@ pub struct Settings {
     pub subdivision: Option<u32>,
     pub stop_time: Option<f64>,
     pub solver: Option<String>,
+    /// The main node of a Lustre program.
+    pub node: Option<String>,
     /// Signals to observe instead of the default ones.
     pub observe: Vec<String>,
     /// Further signals, by path, that requirements read. Their columns are named as written here.
@@ -124,6 +134,26 @@ pub trait Model: Send + Sync {
     fn drawing(&self) -> Drawing;
 
     fn property_texts(&self) -> Vec<PropertyText>;
+
+    /// Those of [`Model::property_texts`] that are about the parts which run under `settings`.
+    fn running_texts(&self, _settings: &Settings) -> Vec<PropertyText> {
+        self.property_texts()
+    }
+
+    /// The requirements that it states itself: the name of each, and its formula as a campaign would write it.
+    fn requirements(&self, _settings: &Settings) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
+    /// What its inputs must obey. None for a formalism that cannot say.
+    fn environment(&self, _settings: &Settings, _premises: &Premises) -> Result<Option<Environment>, Vec<Diagnostic>> {
+        Ok(None)
+    }
+
+    /// The edits of the `lustre` operators. A diagram has none.
+    fn rewrites(&self, _settings: &Settings, _options: &LustreOptions) -> Result<Vec<Mutation>, Vec<Diagnostic>> {
+        Ok(Vec::new())
+    }
 
     /// The edits of the `hazop` operators.
     fn deviations(&self, settings: &Settings, options: &HazopOptions) -> Result<Vec<Mutation>, Vec<Diagnostic>>;

@@ -135,6 +135,17 @@ impl Default for HazopOptions {
     }
 }
 
+/// The settings of the `lustre` generator.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LustreOptions {
+    /// Empty for all that the main node uses.
+    pub nodes: Vec<String>,
+    pub assertions_only: bool,
+    /// Named groups of words that replace each other. If there are any, they stand in for the built-in operators.
+    pub replacements: Vec<(String, Vec<String>)>,
+}
+
 /// What happens to a signal for the whole run. It keeps its type and size.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -67,7 +67,7 @@ function paintText(shape) {
 function paintOutline({ outline, frame: [x, y, width, height] }) {
   if (typeof outline === "object") return svg("polygon", { class: "outline", points: outline.polygon.join(" ") });
   const short = Math.min(width, height);
-  const corner = { box: 2, bar: 0, rounded: 9, dashed: 9, pill: short / 2, ellipse: width / 2 }[outline];
+  const corner = { box: 2, bar: 0, passage: 0, rounded: 9, dashed: 9, pill: short / 2, ellipse: width / 2 }[outline];
   const ry = outline === "ellipse" ? height / 2 : corner;
   return svg("rect", { class: `outline ${outline}-outline`, x, y, width, height, rx: corner, ry });
 }
@@ -120,10 +120,7 @@ function paintSheet({ shapes, connectors, notes }, atlas) {
     const spot = atlas.spotOf(drawn);
     if (!spot) return svg("g", classes, parts);
     const tally = atlas.tally(spot.mutants);
-    const verdict = tally.scored
-      ? `${whole(tally.survived)} of ${counted(tally.scored, "mutant")} survive`
-      : "no scored mutants";
-    const element = svg("a", `${classes} ${heatOf(tally)}`, svg("title", {}, `${title}\n${verdict}`), parts);
+    const element = svg("a", `${classes} ${heatOf(tally)}`, svg("title", {}, `${title}\n${verdictOf(tally)}`), parts);
     element.dataset.location = spot.location;
     elements.set(spot, [...(elements.get(spot) ?? []), element]);
     if (badgeAt && tally.survived) badges.push(paintBadge(badgeAt, tally.survived));

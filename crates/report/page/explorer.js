@@ -12,7 +12,7 @@ function diagramPane(model, atlas) {
   const keys = HEAT_LEGEND.map((text, level) => html("span", {}, html("i", `swatch heat-${level}`), text));
   /** @type {Spot | undefined} */
   let opened;
-  /** @type {Map<Spot, SVGGraphicsElement[]>} */
+  /** @type {Map<Spot, Element[]>} */
   let elements = new Map();
 
   /**
@@ -23,14 +23,18 @@ function diagramPane(model, atlas) {
     if (opener !== opened) {
       opened = opener;
       const sheet = model.drawing.sheets[opener.opens ?? 0] ?? { shapes: [], connectors: [], notes: [] };
-      const painted = paintSheet(sheet, atlas);
-      [elements, code.textContent, code.hidden, view.element.hidden] = [
-        painted.elements,
-        sheet.code ?? "",
-        !sheet.code,
-        !!sheet.code,
-      ];
-      view.show(painted.picture);
+      const passages = sheet.shapes.filter(({ outline }) => outline === "passage");
+      const isText = passages.length > 0 || !!sheet.code;
+      [code.hidden, view.element.hidden] = [!isText, isText];
+      if (isText) {
+        const painted = paintSource(passages, atlas);
+        elements = painted.elements;
+        refill(code, sheet.code, painted.parts);
+      } else {
+        const painted = paintSheet(sheet, atlas);
+        elements = painted.elements;
+        view.show(painted.picture);
+      }
     }
     // The filters are part of each address, and may have changed.
     const addressAt = (/** @type {Spot} */ { location, part }) =>
@@ -44,7 +48,8 @@ function diagramPane(model, atlas) {
         (element.classList.toggle("chosen", chosen.includes(spot)), element.setAttribute("href", addressAt(spot)));
     }
     const focus = chosen[0] && elements.get(chosen[0])?.[0];
-    if (focus) view.fit(focus);
+    if (focus instanceof SVGGraphicsElement) view.fit(focus);
+    else if (focus) focus.scrollIntoView({ block: "nearest" });
   }
 
   return {

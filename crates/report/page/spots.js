@@ -45,6 +45,11 @@ function heatOf({ survived, scored }) {
   return survived === scored ? "heat-3" : 2 * survived > scored ? "heat-2" : "heat-1";
 }
 
+/** @param {Tally} tally */
+function verdictOf({ survived, scored }) {
+  return scored ? `${whole(survived)} of ${counted(scored, "mutant")} survive` : "no scored mutants";
+}
+
 class Atlas {
   /** @type {Map<string, Spot>} */
   #spots = new Map();

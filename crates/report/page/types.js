@@ -47,7 +47,7 @@
  * @property {string} kind
  * @property {Place | null} place
  * @property {[number, number, number, number]} frame
- * @property {"box" | "rounded" | "dashed" | "pill" | "ellipse" | "bar" | {polygon: Pair[]}} outline
+ * @property {"box" | "rounded" | "dashed" | "pill" | "ellipse" | "bar" | "passage" | {polygon: Pair[]}} outline
  * @property {string} [text]
  * @property {Pair[][]} [strokes]
  * @property {Label[]} labels

@@ -28,6 +28,7 @@ const SCRIPT: &str = joined!(
     "overview.js",
     "spots.js",
     "diagram.js",
+    "source.js",
     "viewport.js",
     "plot.js",
     "mutant.js",

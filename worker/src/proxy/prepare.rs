@@ -63,6 +63,7 @@ pub(super) fn run(task: &Prepare, lease: &mut Lease, blobs: &dyn Blobs) -> Resul
         traces: traces(runs(), Engine::Reference, &names, &mut warnings, blobs)?,
         generated: generate_all(&original, &own_tests, task, blobs)?,
         texts: property_texts(&original),
+        requirements: Vec::new(),
         reuse: None,
         tests: names,
         warnings,

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use mutagrid_formalism::is_lustre;
+
 use super::backend;
 use super::node::{Layers, Node};
-use super::{KeepTraces, ModelEntry, Overrides, Tolerance, generator, ignore, paths};
+use super::{KeepTraces, ModelEntry, Overrides, Tolerance, generator, ignore, lustre, paths};
 use crate::requirement::{Named, Origin, Texts};
 use crate::{Domain, Error, Requirements, Shape, TestPlan, Values};
 
@@ -20,11 +22,14 @@ pub(super) const KEYS: &[&str] = &[
     "step",
     "stop_time",
     "solver",
+    "node",
     "observe",
     "tolerance",
     "tests",
     "inputs",
     "parameters",
+    "assume",
+    "probabilities",
     "define",
     "requirements",
     "mutants",
@@ -38,7 +43,6 @@ const KEEP_TRACES: [(&str, KeepTraces); 3] =
     [("none", KeepTraces::None), ("first-kill", KeepTraces::FirstKill), ("all", KeepTraces::All)];
 const DEFAULT_TESTS: usize = 20;
 const MOST_GENERATED: u64 = 10_000;
-const MOST_POINTS: u64 = 10_000;
 
 pub(super) fn read(
     path: &Path,
@@ -49,6 +53,11 @@ pub(super) fn read(
 ) -> Result<ModelEntry, Error> {
     let name = entry.read("name", Node::string)?.unwrap_or(default_name);
     let backend = entry.read("backend", backend::chosen)?.flatten();
+    if let Some(node) = entry.get("backend").filter(|_| backend.is_some() && is_lustre(path)) {
+        return Err(node.error("cannot run a Lustre program; give that entry backend = \"builtin\""));
+    }
+    let lustre::Keys { node, assume, probabilities } = lustre::read(path, entry)?;
+    let points = if is_lustre(path) { Domain::MOST_POINTS } else { Domain::DEFAULT_POINTS };
     // Only those of a model with a back end are submitted to a cluster, so no others can be looked for.
     let wanted = entry.get("backend_files").filter(|_| backend.is_some()).map(Node::items).unwrap_or_default();
     let backend_files = wanted.into_iter().map(|node| Ok(paths::expand(node, None)?.files));
@@ -67,18 +76,24 @@ pub(super) fn read(
         step: entry.read("step", Node::positive)?,
         stop_time: entry.read("stop_time", Node::non_negative)?,
         solver: entry.read("solver", Node::string)?,
+        node,
         observe: entry.list("observe", Node::string)?,
         tolerance: Tolerance {
             absolute: tolerance.read("absolute", Node::non_negative)?,
             relative: tolerance.read("relative", Node::non_negative)?,
         },
         tests: TestPlan {
-            inputs: entry.within("inputs").merge(|node| domain(node, &["range", "values", "points", "shape"]))?,
-            parameters: entry.within("parameters").merge(|node| domain(node, &["range", "values"]))?,
+            inputs: entry
+                .within("inputs")
+                .merge(|node| domain(node, &["range", "values", "points", "shape"], points))?,
+            parameters: entry.within("parameters").merge(|node| domain(node, &["range", "values"], points))?,
+            assume,
+            probabilities,
             ..entry.read("tests", tests)?.unwrap_or(TestPlan { generate: DEFAULT_TESTS, ..TestPlan::default() })
         },
         requirements: requirements(entry)?,
-        generators: generator::select(entry, root, overrides)?,
+        needs_own_requirements: false,
+        generators: generator::select(path, entry, root, overrides)?,
         max_mutants: entry.read("max_mutants", |node| node.whole(1..=u32::MAX.into()))?.map(|cap| cap as usize),
         mutants: entry.read("mutants", Node::path)?,
         ignore: ignore::read(entry)?,
@@ -109,7 +124,7 @@ fn tests(list: Node) -> Result<TestPlan, Error> {
     Ok(plan)
 }
 
-fn domain(node: Node, keys: &[&str]) -> Result<Domain, Error> {
+fn domain(node: Node, keys: &[&str], usual_points: usize) -> Result<Domain, Error> {
     const FORMS: &str = "write { range = [0, 1] } or { values = [0, 1] }";
     if !node.is_table() {
         return Err(node.error(format!("is not a domain; {FORMS}")));
@@ -131,8 +146,8 @@ fn domain(node: Node, keys: &[&str]) -> Result<Domain, Error> {
     if shape == Shape::Linear && matches!(values, Values::Set(_)) {
         return Err(node.error("would leave its `values` on a line between them; use a `range`, or remove `shape`"));
     }
-    let points = node.get("points").map(|points| points.whole(1..=MOST_POINTS)).transpose()?;
-    Ok(Domain { name: node.key.into(), values, points: points.map_or(Domain::DEFAULT_POINTS, |n| n as usize), shape })
+    let points = node.get("points").map(|points| points.whole(1..=Domain::MOST_POINTS as u64)).transpose()?;
+    Ok(Domain { name: node.key.into(), values, points: points.map_or(usual_points, |n| n as usize), shape })
 }
 
 fn requirements(entry: &Layers) -> Result<Requirements, Error> {

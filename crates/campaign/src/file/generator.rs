@@ -1,16 +1,18 @@
 //! Generators and their options.
 
-use mutagrid_formalism::{FaultKind, FaultOptions, HazopOptions};
+use std::path::Path;
+
+use mutagrid_formalism::{FaultKind, FaultOptions, HazopOptions, LustreOptions, is_lustre};
 use serde::{Deserialize, Serialize};
 
-use super::Overrides;
 use super::node::{Layers, Node};
 use super::scope::{self, Scope};
+use super::{Overrides, lustre};
 use crate::Error;
 use crate::error::suggest;
 
-const KINDS: [&str; 4] = ["lm", "fim", "hazop", "list"];
-const UNAVAILABLE_KINDS: [&str; 2] = ["lustre", "timed"];
+const KINDS: [&str; 5] = ["lm", "fim", "hazop", "lustre", "list"];
+const UNAVAILABLE_KINDS: [&str; 1] = ["timed"];
 const DEFAULT_TOP_K: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,8 +29,19 @@ pub enum GeneratorKind {
     Lm(LmOptions),
     Fim(FaultOptions),
     Hazop(HazopOptions),
+    Lustre(LustreOptions),
     /// The edits in the model entry's `mutants`.
     List,
+}
+
+impl GeneratorKind {
+    fn suits(&self, model: &Path) -> bool {
+        match self {
+            GeneratorKind::Lm(_) | GeneratorKind::List => true,
+            GeneratorKind::Fim(_) | GeneratorKind::Hazop(_) => !is_lustre(model),
+            GeneratorKind::Lustre(_) => is_lustre(model),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -39,8 +52,14 @@ pub struct LmOptions {
     pub top_k: usize,
 }
 
-/// The generators of a model entry, given the top of its campaign file, if there is one.
-pub(super) fn select(entry: &Layers, root: Option<Node>, overrides: &Overrides) -> Result<Vec<Generator>, Error> {
+/// The generators of a model entry, given the top of its campaign file, if there is one. Those that are for another
+/// formalism are left out.
+pub(super) fn select(
+    model: &Path,
+    entry: &Layers,
+    root: Option<Node>,
+    overrides: &Overrides,
+) -> Result<Vec<Generator>, Error> {
     let scopes = Layers(root.into_iter().chain(entry.0.iter().copied()).collect());
     let tables = scopes.within("generator");
     let mut known = tables.merge(|table| define(table.key, &tables.within(table.key)))?;
@@ -55,7 +74,8 @@ pub(super) fn select(entry: &Layers, root: Option<Node>, overrides: &Overrides) 
     };
     let listed = scopes.list("generators", |name| find(name.text()?, &name.place()))?;
     let has_list = entry.get("mutants").is_some();
-    let (place, chosen) = match scopes.get("generators") {
+    let usual = if is_lustre(model) { "lustre" } else { "fim" };
+    let (place, mut chosen) = match scopes.get("generators") {
         _ if !overrides.generators.is_empty() => {
             let place = "--generator";
             (place.into(), overrides.generators.iter().map(|name| find(name, place)).collect::<Result<_, _>>()?)
@@ -63,7 +83,7 @@ pub(super) fn select(entry: &Layers, root: Option<Node>, overrides: &Overrides) 
         Some(node) if listed.is_empty() => return Err(node.error("is empty; name a generator, such as \"fim\"")),
         Some(node) => (node.place(), listed),
         None => {
-            return ["lm", "fim"].into_iter().chain(has_list.then_some("list")).map(|kind| find(kind, "")).collect();
+            return ["lm", usual].into_iter().chain(has_list.then_some("list")).map(|kind| find(kind, "")).collect();
         }
     };
     for (position, Generator { name, kind, .. }) in chosen.iter().enumerate() {
@@ -76,12 +96,16 @@ pub(super) fn select(entry: &Layers, root: Option<Node>, overrides: &Overrides) 
             return Err(Error::new(place, format!("the generator `{name}` has no list of edits; {remedy}")));
         }
     }
+    chosen.retain(|generator| generator.kind.suits(model));
+    if chosen.is_empty() {
+        return Err(Error::new(place, format!("no generator here can mutate {}; add `{usual}`", model.display())));
+    }
     Ok(chosen)
 }
 
 fn unknown<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     if UNAVAILABLE_KINDS.contains(&name) {
-        format!("this version of mutagrid has no `{name}` generator; use `lm`, `fim`, `hazop` or `list`")
+        format!("this version of mutagrid has no `{name}` generator; use `lm`, `fim`, `hazop`, `lustre` or `list`")
     } else {
         format!("unknown generator `{name}`; {}", suggest(name, known))
     }
@@ -121,12 +145,18 @@ fn define(name: &str, options: &Layers) -> Result<Generator, Error> {
                 value: options.read("value", Node::number)?.unwrap_or(usual.value),
             })
         }
+        "lustre" => {
+            check_keys(&["nodes", "mutate", "replacements"])?;
+            GeneratorKind::Lustre(lustre::options(options)?)
+        }
         "list" => check_keys(&[]).map(|()| GeneratorKind::List)?,
         other => {
             let (node, message) = match options.get("kind") {
                 None if !UNAVAILABLE_KINDS.contains(&other) => (
                     None,
-                    format!("the generator `{name}` has no `kind`; add kind = \"lm\", \"fim\", \"hazop\" or \"list\""),
+                    format!(
+                        "the generator `{name}` has no `kind`; add kind = \"lm\", \"fim\", \"hazop\", \"lustre\" or \"list\""
+                    ),
                 ),
                 node => (node, unknown(other, KINDS)),
             };

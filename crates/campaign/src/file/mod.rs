@@ -4,6 +4,7 @@ mod backend;
 mod entry;
 mod generator;
 mod ignore;
+mod lustre;
 mod node;
 mod paths;
 #[cfg(test)]
@@ -15,7 +16,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use mutagrid_formalism::Settings;
+use mutagrid_formalism::{Settings, is_lustre};
 use serde::{Deserialize, Serialize};
 
 pub use backend::Backend;
@@ -65,10 +66,17 @@ pub struct ModelEntry {
     pub step: Option<f64>,
     pub stop_time: Option<f64>,
     pub solver: Option<String>,
+    /// The main node of a Lustre program.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
     pub observe: Vec<String>,
     pub tolerance: Tolerance,
     pub tests: TestPlan,
+    /// Those that the model states itself are added once it has been read.
     pub requirements: Requirements,
+    /// The campaign's criterion needs requirements, and the entry has none.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_own_requirements: bool,
     pub generators: Vec<Generator>,
     /// The size of the sample that is taken if the generators give more.
     pub max_mutants: Option<usize>,
@@ -118,6 +126,7 @@ impl ModelEntry {
             step: self.step,
             stop_time: self.stop_time,
             solver: self.solver.clone(),
+            node: self.node.clone(),
             observe: self.observe.clone(),
             probes: self.requirements.probes(),
             parameters: Vec::new(),
@@ -163,9 +172,12 @@ impl Campaign {
         let seed = root.get("seed").map(|seed| seed.whole(0..=u64::MAX)).transpose()?;
         let criteria = Criterion::ALL.map(|criterion| (criterion.name(), criterion));
         let criterion = root.get("criterion").map(|node| node.choice(&criteria)).transpose()?.unwrap_or_default();
-        let models = read_models(root, overrides)?;
-        if let Some(node) = root.get("criterion").filter(|_| criterion != Criterion::Output)
-            && let Some(model) = models.iter().find(|model| model.requirements.is_empty())
+        let mut models = read_models(root, overrides)?;
+        for model in &mut models {
+            model.needs_own_requirements = criterion != Criterion::Output && model.requirements.is_empty();
+        }
+        if let Some(node) = root.get("criterion")
+            && let Some(model) = models.iter().find(|model| model.needs_own_requirements && !is_lustre(&model.path))
         {
             let name = &model.name;
             return Err(node.error(format!("needs requirements, and `{name}` has none; add some, or use \"output\"")));

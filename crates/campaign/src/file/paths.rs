@@ -12,7 +12,7 @@ use crate::Error;
 const MATCHING: MatchOptions =
     MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
 
-const MODEL_EXTENSIONS: [&str; 2] = ["slx", "mdl"];
+const MODEL_EXTENSIONS: [&str; 3] = ["slx", "mdl", "lus"];
 
 type Search = Result<Vec<PathBuf>, Box<dyn std::error::Error>>;
 
@@ -137,7 +137,7 @@ pub fn find_models(arguments: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         files.sort();
         // A shell's `*` gives the folders of data and results too.
         if files.is_empty() && (arguments.len() == 1 || !argument.is_dir()) {
-            return Err(Error::new(written, "there is no .slx or .mdl file here; check the path"));
+            return Err(Error::new(written, "there is no .slx, .mdl or .lus file here; check the path"));
         }
         all.extend(files);
     }

@@ -83,6 +83,20 @@ impl Requirements {
         Ok(Requirements { formulas: Arc::new(parser::parse(&texts)?), texts })
     }
 
+    /// Adds those that a model states itself, each as its name and its formula.
+    pub fn add(&mut self, stated: &[(String, String)]) -> Result<(), Error> {
+        if let Some((name, _)) = stated.iter().find(|(name, _)| self.names().any(|own| own == name)) {
+            return Err(Error::new(
+                format!("requirement `{name}`"),
+                "the model has a property of this name; rename one",
+            ));
+        }
+        let mut texts = self.texts.clone();
+        texts.requirements.extend(stated.iter().cloned().map(|(name, text)| Named { name, text }));
+        *self = Requirements::parse(texts)?;
+        Ok(())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.texts.requirements.is_empty()
     }

@@ -11,6 +11,7 @@ const ASSUMED_REACH: f64 = 10.0;
 
 impl Domain {
     pub const DEFAULT_POINTS: usize = 5;
+    pub const MOST_POINTS: usize = 10_000;
 
     fn covers(&self, input: &str) -> bool {
         input.strip_prefix(&self.name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['[', '.']))
@@ -44,23 +45,33 @@ pub(super) struct Space {
 }
 
 impl Space {
-    pub(super) fn new(plan: &TestPlan, compiled: &Compiled, assumptions: &mut Vec<String>) -> Result<Space, String> {
-        let mut inputs = Vec::new();
+    /// Given the number of `steps`, an input with no domain gets a value at each.
+    pub(super) fn new(
+        plan: &TestPlan,
+        compiled: &Compiled,
+        steps: Option<usize>,
+        assumptions: &mut Vec<String>,
+    ) -> Result<Space, String> {
+        let (mut inputs, points) =
+            (Vec::new(), steps.map_or(Domain::DEFAULT_POINTS, |all| all.min(Domain::MOST_POINTS)));
         let mut assumed: Vec<(Vec<&str>, Values)> = Vec::new();
         for (position, input) in compiled.program.inputs().iter().enumerate() {
             let declared = plan.inputs.iter().filter(|domain| domain.covers(&input.name)).max_by_key(|d| d.name.len());
             let limits = compiled.input_limits.get(position).copied().unwrap_or_default();
-            let domain = declared.cloned().unwrap_or_else(|| assume(&input.name, input.ty, limits));
+            let domain =
+                declared.cloned().unwrap_or_else(|| Domain { points, ..assume(&input.name, input.ty, limits) });
+            // A step-by-step input that may take all the values of its type leaves nothing to assume.
+            let is_exact = steps.is_some() && limits.0.and(limits.1).is_some();
             let variable = Variable::new(domain, input.ty)?;
             let values = &variable.domain.values;
             match assumed.last_mut() {
-                _ if declared.is_some() => {}
+                _ if declared.is_some() || is_exact => {}
                 Some((names, same)) if same == values && base(names[0]) == base(&input.name) => names.push(&input.name),
                 _ => assumed.push((vec![&input.name], values.clone())),
             }
             inputs.push(variable);
         }
-        assumptions.extend(assumed.iter().map(|(names, values)| describe(names, values)));
+        assumptions.extend(assumed.iter().map(|(names, values)| describe(names, values, points)));
         let parameters = compiled.program.parameters().iter().map(|parameter| {
             let declared = plan.parameters.iter().find(|domain| domain.name == parameter.name);
             let missing = || format!("`{}` has no domain; give it one under [models.parameters]", parameter.name);
@@ -110,7 +121,7 @@ fn assume(name: &str, ty: Type, (least, greatest): (Option<f64>, Option<f64>)) -
     Domain { name: name.into(), values, points: Domain::DEFAULT_POINTS, shape: Shape::Constant }
 }
 
-fn describe(names: &[&str], values: &Values) -> String {
+fn describe(names: &[&str], values: &Values, points: usize) -> String {
     let subject = match names {
         [first, .., last] => format!("The inputs `{first}` to `{last}` have"),
         _ => format!("The input `{}` has", names.concat()),
@@ -119,7 +130,7 @@ fn describe(names: &[&str], values: &Values) -> String {
         Values::Range(low, high) => format!("range = [{low}, {high}]"),
         Values::Set(values) => format!("values = {values:?}"),
     };
-    format!("{subject} no domain under [models.inputs]; assumed {{ {values}, points = {} }}.", Domain::DEFAULT_POINTS)
+    format!("{subject} no domain under [models.inputs]; assumed {{ {values}, points = {points} }}.")
 }
 
 impl Variable {
@@ -163,6 +174,13 @@ impl Variable {
                     (low + taken * step, taken / steps)
                 }
             },
+        }
+    }
+
+    pub(super) fn has(&self, value: f64) -> bool {
+        match &self.domain.values {
+            Values::Range(low, high) => (*low..=*high).contains(&value) && self.fit(value) == value,
+            Values::Set(values) => values.contains(&value),
         }
     }
 

@@ -50,6 +50,13 @@ pub(super) fn tests(space: &Space, clock: Clock, count: usize, mut random: Rando
     Ok(chosen.iter().zip(1..).map(test).collect())
 }
 
+/// For tests that have a row at every step.
+pub(super) fn check_size(count: usize, inputs: usize, steps: usize) -> Result<(), String> {
+    let values = count.saturating_mul(inputs).saturating_mul(steps) as u64;
+    let message = "the generated tests would hold over 100,000,000 values; use fewer tests, or an earlier stop time";
+    if values <= MAX_VALUES { Ok(()) } else { Err(message.into()) }
+}
+
 /// The samples at which an input can change, unless there are more than `most`.
 fn changes(space: &Space, samples: u64, points: impl Fn(&Variable) -> u64, most: u64) -> Option<Vec<u64>> {
     if space.inputs.iter().any(|input| input.domain.shape == Shape::Linear && points(input) > 1) {

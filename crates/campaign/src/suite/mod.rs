@@ -6,6 +6,7 @@
 mod cells;
 mod domain;
 mod generate;
+mod obey;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -18,10 +19,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use mutagrid_engine::{Clock, Input, Program, Stimulus};
-use mutagrid_formalism::{Code, Compiled, Diagnostic};
+use mutagrid_formalism::{Code, Compiled, Diagnostic, Environment};
 use serde::{Deserialize, Serialize};
 
 pub use domain::AssumedDomain;
+pub use obey::{Chance, Premise};
 
 use crate::random::Random;
 use crate::spreadsheet::protect;
@@ -51,6 +53,11 @@ pub struct TestPlan {
     pub generate: usize,
     pub inputs: Vec<Domain>,
     pub parameters: Vec<Domain>,
+    /// What generated tests obey at every step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assume: Vec<Premise>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub probabilities: Vec<Chance>,
 }
 
 /// What generated tests may give an input or a parameter.
@@ -219,6 +226,18 @@ impl TestPlan {
         seed: u64,
         model: &str,
     ) -> Result<(Suite, Vec<String>), Error> {
+        self.suite_in(None, tables, compiled, seed, model)
+    }
+
+    /// As [`TestPlan::suite`]. With an environment, generated tests obey it, and may change their inputs at every step.
+    pub fn suite_in(
+        &self,
+        environment: Option<&Environment>,
+        tables: &[Suite],
+        compiled: &Compiled,
+        seed: u64,
+        model: &str,
+    ) -> Result<(Suite, Vec<String>), Error> {
         let program = &compiled.program;
         let (inputs, parameters) = (names(program.inputs()), names(program.parameters()));
         let in_model = |message| Error::new(format!("model `{model}`"), message);
@@ -240,12 +259,28 @@ impl TestPlan {
             let (file, table) =
                 (file.display().to_string(), Suite { parameters: self.respelled(table), ..table.clone() });
             let found = table.arranged(&inputs, &parameters).map_err(|message| Error::new(&file, message))?;
+            let end = program.clock().time(program.clock().last);
+            if environment.is_some() && found.iter().any(|test| test.times.last().is_some_and(|&time| time > end)) {
+                assumptions
+                    .push(format!("The rows of {file} after time {end} are not used; `stop_time` sets the end."));
+            }
             add(file, found)?;
         }
         if self.generate > 0 {
-            let space = domain::Space::new(self, compiled, &mut assumptions).map_err(in_model)?;
+            let steps = program.clock().samples() as usize;
+            let space =
+                domain::Space::new(self, compiled, environment.map(|_| steps), &mut assumptions).map_err(in_model)?;
             let random = Random::new(seed, &["tests", model]);
-            let generated = generate::tests(&space, program.clock(), self.generate, random).map_err(in_model)?;
+            let mut generated = generate::tests(&space, program.clock(), self.generate, random).map_err(in_model)?;
+            if let Some(environment) = environment {
+                generate::check_size(self.generate, inputs.len(), steps).map_err(in_model)?;
+                let mender = obey::Mender::new(self, program.inputs(), &space, environment, steps).map_err(in_model)?;
+                let mend = |test: Test| {
+                    let random = Random::new(seed, &["steps", model, &test.name]);
+                    mender.mend(test, random)
+                };
+                generated = generated.into_iter().map(mend).collect::<Result<_, _>>().map_err(in_model)?;
+            }
             add("generated tests".into(), generated)?;
         }
         if inputs.is_empty() && parameters.is_empty() {
