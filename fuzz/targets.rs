@@ -26,6 +26,7 @@ pub(crate) enum Target {
     Slx,
     /// The labels of states and transitions, and the code of MATLAB Function blocks.
     Label,
+    Lus,
     Script,
     Mat,
     Sldd,
@@ -117,6 +118,7 @@ impl Target {
             Target::Mdl => &["mdl"],
             Target::Slx => &["slx"],
             Target::Label => &["slx", "mdl"],
+            Target::Lus => &["lus"],
             Target::Script => &["m"],
             Target::Mat => &["mat", "slx"],
             Target::Sldd => &["sldd"],
@@ -206,6 +208,7 @@ impl Target {
                     mutagrid_simulink::read(&Sources { model: file, workspace: &[], companions: &NoCompanions });
                 model.map(|model| (model.compile(&Settings::default()), model.property_texts())).is_ok()
             }
+            Target::Lus => mutates(file),
             Target::Script | Target::Mat | Target::Sldd => Workspace::default().load(file).is_ok(),
             Target::Campaign => campaign(&text).is_ok(),
             Target::Requirement => {
@@ -218,6 +221,19 @@ impl Target {
             Target::List => parse_mutant_list(&file.name, &file.bytes).is_ok(),
         }
     }
+}
+
+/// A Lustre program that is accepted is also compiled, drawn and mutated.
+fn mutates(file: &SourceFile) -> bool {
+    let sources = Sources { model: file, workspace: &[], companions: &NoCompanions };
+    let (Ok(model), settings) = (mutagrid_worker::read_model(&sources), Settings::default()) else { return false };
+    let _ = (model.compile(&settings), model.environment(&settings, &Default::default()));
+    let _ = (model.property_texts(), model.drawing(), model.export("m"));
+    let mutations = model.rewrites(&settings, &Default::default()).unwrap_or_default();
+    for mutation in mutations.iter().step_by(1 + mutations.len() / 4) {
+        let _ = model.apply(&mutation.edit).map(|mutant| mutant.compile(&settings));
+    }
+    true
 }
 
 /// With an input for each word of a formula.

@@ -132,6 +132,18 @@ test("the tests' roles fit the smallest suite, and a cell of the matrix leads to
   assert.equal(cruise.find((one) => one.id === id).killed_by.output.length, fewest);
 });
 
+test("a Lustre program is shown as its source, in which an equation leads to its mutants", async () => {
+  const { report, mutants } = run("lustre", 0, "examples/lustre/campaign.toml", "--generator", "lustre");
+  await open(report, { model: "crossing", status: "all" });
+  assert.match(await text("pre.code"), /^-- A level crossing/);
+  await click('pre.code a[data-location="crossing/green"]');
+  assert.match(await text("pre.code a.chosen"), /^green = train and gate = Closed;/);
+  assert.equal(await listed(), mutants.filter(({ location }) => location === "crossing/green").length);
+  await click("a.mutant");
+  await photograph("lustre");
+  assert.equal(await text(".edit .old"), "train and gate = Closed");
+});
+
 test("dragging moves the diagram and opens nothing", async () => {
   await open(example.report, { model: "cruise" });
   const block = page.locator("a.opens .outline").first();

@@ -10,6 +10,7 @@ mod gates;
 mod incremental;
 mod language_model;
 mod limits;
+mod lustre;
 mod report;
 
 use std::fs;

@@ -62,9 +62,18 @@ impl Clocks {
         if let Clock::On { parent, .. } = self.all[self.find(id)] { Some(self.find(parent)) } else { None }
     }
 
+    /// The clock itself, and then the ever faster ones that it samples.
+    fn chain(&self, id: ClockId) -> impl Iterator<Item = ClockId> {
+        std::iter::successors(Some(self.find(id)), |&id| self.parent(id)).take(MAX_SAMPLINGS)
+    }
+
     fn root(&self, id: ClockId) -> Option<ClockId> {
-        let mut chain = std::iter::successors(Some(self.find(id)), |&id| self.parent(id)).take(MAX_SAMPLINGS);
-        chain.find(|&id| self.parent(id).is_none())
+        self.chain(id).find(|&id| self.parent(id).is_none())
+    }
+
+    /// Whether `fast` is known to tick whenever `slow` does.
+    pub(crate) fn covers(&self, fast: ClockId, slow: ClockId) -> bool {
+        self.chain(slow).any(|id| id == self.find(fast))
     }
 
     /// Keeps the body of a node from deciding what its own clock is, until [`Clocks::release`].

@@ -171,6 +171,9 @@ fn columns(
             let message = format!("the node `{}` has no signal `{name}`; {remedy}", main.name.text);
             problems.push(Diagnostic::new(Code::BadRequest, message));
         }
+        // A trace has a column of that name already.
+        let clashing = found.iter_mut().filter(|column| column.name == "time" && role == Role::Observed);
+        clashing.for_each(|column| column.name += "~2");
         columns.extend(found.into_iter().filter(|column| seen.insert(column.name.clone())));
     }
     if problems.is_empty() { Ok(columns) } else { Err(problems) }

@@ -75,7 +75,11 @@ impl<'a> Flattener<'a> {
         let mut values = self.expression(scope, operand)?;
         let (variable, clock) = self.sampled(scope, &sampler.variable, &sampler.value)?;
         for value in &mut values {
-            self.synchronise(std::mem::replace(&mut value.clock, clock), variable.clock, operand.span)?;
+            let own = std::mem::replace(&mut value.clock, clock);
+            // Lustre V6 also samples a flow that is faster than the condition.
+            if !self.clocks.covers(own, variable.clock) {
+                self.synchronise(own, variable.clock, operand.span)?;
+            }
         }
         Ok(values)
     }

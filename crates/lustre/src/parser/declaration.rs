@@ -117,7 +117,7 @@ impl Parser<'_> {
         for height in 1.. {
             self.check_height(height)?;
             let size = if self.take("^") {
-                self.above(Level::Operand)?
+                self.size()?
             } else if self.take("[") {
                 let size = self.expression()?;
                 self.expect("]").map(|()| size)?
@@ -215,7 +215,9 @@ impl Parser<'_> {
             let key = if targets.is_empty() { numbered("call", &mut counts.calls) } else { key };
             (Role::Equation(targets), key, self.expression()?)
         };
-        self.expect(";")?;
+        if !self.is_at("tel") {
+            self.expect(";")?;
+        }
         Ok(Statement { role, key, value, span: self.since(first.span) })
     }
 

@@ -21,11 +21,13 @@ impl Parser<'_> {
         let mut left = self.prefixed()?;
         loop {
             let (first, operator) = (left.span, self.peek());
-            if let Some(binary) = Binary::named(operator.text).filter(|binary| binary.level() >= loosest) {
+            let tightest = if self.is_in_type { Level::Product } else { Level::Operand };
+            let binds = |level: Level| (loosest..=tightest).contains(&level);
+            if let Some(binary) = Binary::named(operator.text).filter(|binary| binds(binary.level())) {
                 self.advance();
                 let right = self.above(binary.right_level())?;
                 left = self.make(Kind::Binary(binary, operator.span), vec![left, right], first)?;
-            } else if loosest <= Level::When
+            } else if binds(Level::When)
                 && let Some(sampler) = self.sampler()?
             {
                 left = self.make(Kind::When(sampler), vec![left], first)?;
@@ -34,6 +36,14 @@ impl Parser<'_> {
                 return Ok(left);
             }
         }
+    }
+
+    /// What follows `^` in a type: a sum, which a further `^` ends.
+    pub(super) fn size(&mut self) -> Result<Expr> {
+        self.is_in_type = true;
+        let size = self.above(Level::Sum);
+        self.is_in_type = false;
+        size
     }
 
     fn make(&self, kind: Kind, operands: Vec<Expr>, first: Span) -> Result<Expr> {

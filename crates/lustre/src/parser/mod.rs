@@ -5,7 +5,7 @@ mod expression;
 
 use mutagrid_formalism::Code;
 
-use crate::dialect::foreign;
+use crate::dialect::{foreign, lacking};
 use crate::lexer::{Kind, Token, tokens};
 use crate::problem::{Problem, Result, Span};
 use crate::syntax::{Expr, Name, Unit};
@@ -28,13 +28,14 @@ struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     position: usize,
     depth: usize,
+    is_in_type: bool,
     /// The tokens of types that several names share, once for each further name.
     copied: usize,
 }
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str, file: usize) -> Result<Self> {
-        Ok(Parser { tokens: tokens(text, file)?, position: 0, depth: 0, copied: 0 })
+        Ok(Parser { tokens: tokens(text, file)?, position: 0, depth: 0, is_in_type: false, copied: 0 })
     }
 
     fn ahead(&self, distance: usize) -> Token<'a> {
@@ -84,6 +85,9 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self) -> Result<Name> {
+        if self.is_at("current") {
+            return Err(lacking(self.peek().span, "`current` as a name (Vélus)", "rename it"));
+        }
         if self.peek().kind != Kind::Name {
             return Err(self.expected("a name"));
         }
