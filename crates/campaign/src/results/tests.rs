@@ -91,7 +91,7 @@ fn names_stay_text_in_fitness_csv() {
     let readings = [Reading { fitness: -0.25, holds: false }, Reading { fitness: f64::INFINITY, holds: true }];
     let mut bytes = Vec::new();
     let mut writer = FitnessWriter::new(&mut bytes).unwrap();
-    writer.write("@m", None, "-1", &requirements, &readings).unwrap();
+    writer.write("@m", &["-1".into()], &requirements, [(None, &vec![readings.to_vec()])].into_iter()).unwrap();
     writer.finish().unwrap();
     let expected = "model,generator,id,mutant,test,requirement,fitness,holds\n\
         '@m,,,original,'-1,'=cmd,-0.25,0\n'@m,,,original,'-1,\"a,b\",Inf,1\n";

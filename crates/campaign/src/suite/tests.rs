@@ -140,7 +140,7 @@ fn generated_tests_keep_to_domains_and_types() {
         generate: 30,
         inputs: vec![domain("u", Values::Range(-1.5, 1.5), 3), ramp],
         parameters: vec![domain("mass", Values::Set(vec![900.0, 1800.0]), 5)],
-        files: Vec::new(),
+        ..TestPlan::default()
     };
     let (suite, assumptions) = plan.suite(&[], &model, 1, "m").unwrap();
     let assumed = "The input `on` has no domain under [models.inputs]; assumed { range = [0, 1], points = 5 }.";
@@ -209,7 +209,7 @@ fn a_model_without_inputs_or_parameters_has_one_test() {
 fn a_plan_must_fit_the_model() {
     let model = compiled(&[("pedal pos", Type::Double), ("u[1]", Type::UINT8)], &["mass"]);
     let parameters = vec![domain("mass", Values::Range(1.0, 2.0), 1)];
-    let plan = TestPlan { files: vec!["a.csv".into(), "b.csv".into()], generate: 1, parameters, inputs: Vec::new() };
+    let plan = TestPlan { files: vec!["a.csv".into(), "b.csv".into()], generate: 1, parameters, ..TestPlan::default() };
     let error = |plan: &TestPlan, tables: &[Suite]| plan.suite(tables, &model, 1, "m").unwrap_err().to_string();
     let with = |name, values| TestPlan { inputs: vec![domain(name, values, 1)], ..plan.clone() };
     assert!(error(&with("pedal", Values::Range(0.0, 1.0)), &[]).contains("no such input; did you mean `pedal pos`?"));
