@@ -14,7 +14,7 @@ use crate::terminal::note;
 const SHOWN: usize = 10;
 const LONGEST_CELL: usize = 48;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Gates")]
 pub(crate) struct GateArgs {
     /// Exit 3 if a model's score is lower

@@ -40,7 +40,7 @@ pub(crate) struct CampaignArgs {
     pub seed: Option<u64>,
     /// How many tasks to run at once [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
-    jobs: Option<u16>,
+    pub jobs: Option<u16>,
     #[command(flatten)]
     pub machine: MachineArgs,
 }

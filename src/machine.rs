@@ -17,6 +17,10 @@ pub(crate) struct MachineArgs {
 }
 
 impl MachineArgs {
+    pub(crate) fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.backends.iter_mut()
+    }
+
     pub(crate) fn backends(&self) -> Result<Vec<Backend>, Failure> {
         Ok(self.backends.as_deref().map(Backend::read_all).transpose()?.unwrap_or_default())
     }

@@ -9,11 +9,13 @@ mod exit;
 mod export;
 mod files;
 mod gates;
+mod improve;
 mod init;
 mod lm;
 mod local;
 mod machine;
 mod mutants;
+mod origin;
 mod progress;
 mod report;
 mod run;
@@ -43,6 +45,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Seed faults into models, run every test on each, and report the survivors
     Run(run::Args),
+    /// Prove the survivors of a finished run equivalent, or find tests that kill them
+    Improve(improve::Args),
     /// Write a commented campaign file for models
     Init(init::Args),
     /// List the mutants of a campaign without judging them
@@ -66,6 +70,7 @@ impl Command {
     fn run(self) -> Result<Exit, Failure> {
         match self {
             Command::Run(args) => run::run(&args),
+            Command::Improve(args) => improve::run(args),
             Command::Init(args) => init::run(&args),
             Command::Mutants(args) => mutants::run(&args),
             Command::Check(args) => check::run(&args),

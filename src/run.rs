@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use mutagrid_campaign::{ModelResults, Summary};
+use mutagrid_campaign::{Campaign, ModelResults, Summary};
 use mutagrid_coordinator::{Goal, OutputFolder};
 
 use crate::cluster::{self, Credentials};
@@ -11,8 +11,9 @@ use crate::engine::EngineName;
 use crate::exit::{Exit, Failure, written};
 use crate::gates::GateArgs;
 use crate::local::{CampaignArgs, Local};
-use crate::report;
+use crate::origin::Origin;
 use crate::terminal::{note, printable};
+use crate::{improve, report};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -31,19 +32,29 @@ pub(crate) struct Args {
     pub gates: GateArgs,
     /// Run on the cluster of this coordinator
     #[arg(long, value_name = "URL", env = "MUTAGRID_COORDINATOR", hide_env_values = true, help_heading = "Cluster")]
-    coordinator: Option<String>,
+    pub coordinator: Option<String>,
     /// Print the campaign's id, and do not wait for it
     #[arg(long, requires = "coordinator", conflicts_with = "out", help_heading = "Cluster")]
     pub detach: bool,
     #[command(flatten, next_help_heading = "Cluster")]
-    credentials: Credentials,
+    pub credentials: Credentials,
+    /// That of `improve`.
+    #[arg(skip)]
+    pub budget: Option<u32>,
+}
+
+impl Args {
+    pub(crate) fn read_campaign(&self) -> Result<Campaign, Failure> {
+        let campaign = self.campaign.read()?;
+        self.budget.map_or(Ok(()), |_| improve::check_tables(&campaign, &self.out)).map(|()| campaign)
+    }
 }
 
 pub(crate) fn run(args: &Args) -> Result<Exit, Failure> {
     if let Some(url) = args.coordinator.as_deref().filter(|url| !url.is_empty()) {
         return cluster::run_campaign(url, &args.credentials, args);
     }
-    let (campaign, jobs, out) = (args.campaign.read()?, args.campaign.jobs(), args.out.display());
+    let (campaign, jobs, out) = (args.read_campaign()?, args.campaign.jobs(), args.out.display());
     let baseline = args.gates.baseline(&args.out)?;
     let folder = claim(&args.out)?;
     let mut local = Local::open(&folder.state(), args.campaign.machine.backends_of(&campaign)?)?;
@@ -51,7 +62,13 @@ pub(crate) fn run(args: &Args) -> Result<Exit, Failure> {
     if args.no_cache {
         local.forget()?;
     }
-    let models = local.run(&campaign, Goal::Verdicts, args.engine.into(), jobs, args.campaign.machine.device)?;
+    let models = local.run(
+        &campaign,
+        Goal::of(&campaign, args.budget),
+        args.engine.into(),
+        jobs,
+        args.campaign.machine.device,
+    )?;
 
     let results = models.iter().map(|model| model.reviewed_results(campaign.criterion, &local.blobs));
     let results = results.collect::<io::Result<Vec<_>>>()?;
@@ -65,6 +82,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit, Failure> {
     let published = folder.publish(&models, &results, &summary, &local.blobs);
     published.map_err(|error| Failure::fault(format!("{out}: cannot write the results: {error}")))?;
     if exit != Exit::BadInput {
+        Origin::of_run(&args.campaign, &args.out)?.write(&folder)?;
         local.tidy()?;
         present(&summary, &results, &args.out)?;
     }
@@ -88,5 +106,9 @@ pub(crate) fn present(summary: &Summary, results: &[ModelResults], out: &Path) -
             &format!("{reused} verdicts of earlier runs; {simulated} pairs of a mutant and a test were simulated"),
         );
     }
-    written(writeln!(io::stdout(), "{text}\nResults are in {out}; open its report.html in a browser"), "stdout")
+    let improvement = improve::report(summary, &out);
+    written(
+        writeln!(io::stdout(), "{text}\n{improvement}Results are in {out}; open its report.html in a browser"),
+        "stdout",
+    )
 }

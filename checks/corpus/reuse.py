@@ -4,30 +4,36 @@ import argparse
 import json
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 UNRUNNABLE = 4
+MOST_TIME = 0.05
 GAIN = re.compile(rb'^(\s+Gain\s+")(?=\d)', re.MULTILINE)
 
 
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def run(binary: str, folder: Path, name: str) -> tuple[float, list[dict[str, Any]]]:
-    """Gives the seconds, and the models of the summary."""
+    """Gives the CPU seconds, and the models of the summary."""
     command = [binary, "run", str(folder / "campaign.toml"), "--out", str(folder / name)]
-    start, variables = time.monotonic(), {**os.environ, "MUTAGRID_CACHE": str(folder / "cache")}
+    start, variables = cpu_seconds(), {**os.environ, "MUTAGRID_CACHE": str(folder / "cache")}
     ended = subprocess.run(command, capture_output=True, encoding="utf-8", env=variables, check=False)
-    seconds = time.monotonic() - start
+    seconds = cpu_seconds() - start
     if ended.returncode not in (0, UNRUNNABLE):
         sys.exit(f"the campaign did not finish: {ended.stderr}")
     models = json.loads((folder / name / "summary.json").read_text(encoding="utf-8"))["models"]
     complete = [model for model in models if model["status"] == "complete"]
     pairs = sum(model["work"]["simulated"] for model in models)
-    print(f"{name}: {seconds:.1f} s, {len(complete)} of {len(models)} models complete, {pairs:,} pairs simulated")
+    print(f"{name}: {seconds:.1f} s, {len(complete)} of {len(models)} models complete, {pairs:,} pairs simulated", flush=True)
     return seconds, models
 
 
@@ -64,7 +70,7 @@ def main() -> int:
         _, afterwards = run(arguments.binary, folder, "changed")
     print(f"unchanged: {warm / cold:.1%} of the time, the same results: {is_alike}, work for {busy(again)}")
     print(f"with {changed} changed: work for {busy(afterwards)}")
-    return 0 if is_alike and not busy(again) and busy(afterwards) == [changed] else 1
+    return 0 if warm < MOST_TIME * cold and is_alike and not busy(again) and busy(afterwards) == [changed] else 1
 
 
 if __name__ == "__main__":

@@ -65,7 +65,13 @@ impl Retrial {
             }
             Some(match rules.iter().find(|(matches, _)| matches(&mutant)) {
                 Some((_, reason)) => MutantResult::set_aside(mutant, Status::Ignored, reason.to_string()),
-                None => MutantResult { mutant, duplicate_of: None, probability: None, ..results[line].clone() },
+                None => MutantResult {
+                    mutant,
+                    duplicate_of: None,
+                    probability: None,
+                    improve: None,
+                    ..results[line].clone()
+                },
             })
         };
         self.0.into_iter().filter_map(result).collect()

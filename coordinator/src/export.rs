@@ -23,10 +23,12 @@ pub const BASELINE: &str = "baseline.jsonl";
 pub const GATES: &str = "gates.json";
 const JUNIT: &str = "junit.xml";
 const TESTS: &str = "tests";
+/// Only `improve` replaces it, since users take tests from there.
+pub const NEW_TESTS: &str = "new-tests";
 const TRACES: &str = "traces";
 /// The summary is last, so that where it is present, the others belong to it.
-pub(crate) const ALL: [&str; 10] =
-    [GATES, TESTS, SMALLEST_SUITES, TRACES, FITNESS, BASELINE, JUNIT, PAGE, MUTANTS, SUMMARY];
+pub(crate) const ALL: [&str; 11] =
+    [GATES, TESTS, NEW_TESTS, SMALLEST_SUITES, TRACES, FITNESS, BASELINE, JUNIT, PAGE, MUTANTS, SUMMARY];
 const LONGEST_NAME: usize = 60;
 const BUFFER: usize = 256 << 10;
 
@@ -57,6 +59,13 @@ pub(crate) fn write(
         write_fitness(&mut fitness, model, &evidence)?;
         let name = model_names.claim(&model.entry.name);
         suite.write_csv(create(&format!("{TESTS}/{name}.csv"))?)?;
+        if let Some(improving) = &model.improving {
+            let new = Suite { tests: suite.tests[improving.own_tests..].to_vec(), ..suite.clone() };
+            fs::create_dir_all(folder.join(NEW_TESTS))?;
+            if !new.tests.is_empty() {
+                new.write_csv(create(&format!("{NEW_TESTS}/{name}.csv"))?)?;
+            }
+        }
         reporter.add(position, model, &name, suite, &evidence)?;
         fs::create_dir(folder.join(TRACES).join(&name))?;
         let (mut names, mut ids) = (FileNames::default(), FileNames::default());

@@ -37,7 +37,11 @@ impl OutputFolder {
 
     /// The folder for the database and the blobs.
     pub fn state(&self) -> PathBuf {
-        self.path.join(STATE)
+        OutputFolder::state_of(&self.path)
+    }
+
+    pub fn state_of(path: &Path) -> PathBuf {
+        path.join(STATE)
     }
 
     pub fn has_mutants(&self) -> bool {
@@ -73,7 +77,7 @@ impl OutputFolder {
     /// Puts what was staged in the place of the results.
     pub fn commit(&self) -> io::Result<()> {
         let (new, old) = (self.state().join("new"), self.empty("old")?);
-        for name in export::ALL.iter().rev() {
+        for name in export::ALL.iter().rev().filter(|&&name| name != export::NEW_TESTS || new.join(name).exists()) {
             if_present(fs::rename(self.path.join(name), old.join(name)))?;
         }
         for name in export::ALL {

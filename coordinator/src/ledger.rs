@@ -99,6 +99,11 @@ impl Ledger {
         }
     }
 
+    /// For a line that has more tests to come.
+    pub(crate) fn reopen(&mut self, line: usize, kills: Kills) {
+        self.kills.insert(line, kills);
+    }
+
     /// Once the line has been judged on all tests.
     pub(crate) fn close(&mut self, line: usize) -> Kills {
         self.kills.remove(&line).unwrap_or_default()

@@ -25,7 +25,7 @@ use std::io::ErrorKind;
 pub use baseline::Baseline;
 pub use blobs::BlobFolder;
 pub use cache::ResultCache;
-pub use export::{BASELINE, GATES, MUTANTS, SUMMARY};
+pub use export::{BASELINE, GATES, MUTANTS, NEW_TESTS, SUMMARY};
 pub use folder::OutputFolder;
 pub use intake::{Intake, listed_model, mutant_list, own_lines};
 pub use memory::{Context, Memory, NoMemory, Reuse};

@@ -5,7 +5,7 @@ use std::io;
 
 use mutagrid_campaign::{Campaign, Criterion, GeneratorKind, IgnoreRule, LmOptions};
 use mutagrid_formalism::{PropertyText, Sequence};
-use mutagrid_proto::payload::{Predicted, Preparation, Prepared};
+use mutagrid_proto::payload::{Effort, Predicted, Preparation, Prepared};
 use mutagrid_proto::task::Kind;
 use mutagrid_proto::task_result::Outcome;
 use mutagrid_proto::{BUILT_IN, Blob, Predict, Prepare, Shard, Subject, Task, TaskResult, required};
@@ -21,6 +21,17 @@ pub enum Goal {
     /// Stop once the mutants are compiled.
     Mutants,
     Verdicts,
+    /// Also resolve the survivors.
+    Improvement(Effort),
+}
+
+impl Goal {
+    pub const MOST_BUDGET: u32 = 1_000_000;
+
+    /// That of a campaign, with the budget of `improve` if there is one.
+    pub fn of(campaign: &Campaign, budget: Option<u32>) -> Goal {
+        budget.map_or(Goal::Verdicts, |budget| Goal::Improvement(Effort { criterion: campaign.criterion, budget }))
+    }
 }
 
 /// What a task made, or the message of its crash.
@@ -194,7 +205,16 @@ impl Plan for CampaignPlan<'_> {
             }
             Kind::Describe(shard) => self.model(shard)?.described(shard, output, context)?,
             Kind::Assemble(shard) => self.model(shard)?.assembled(shard, output, context)?,
-            Kind::Judge(shard) => self.model(shard)?.judged(shard, output, context).map(|()| Vec::new())?,
+            Kind::Judge(shard) => self.model(shard)?.judged(shard, output, context)?,
+            Kind::Resolve(shard) => {
+                output.iter().try_for_each(|blob| context.keep_whole(&task.id(), blob, Vec::new()))?;
+                let resolved = self.read(&output)?;
+                self.model(shard)?.resolved(shard, resolved, context)?
+            }
+            Kind::Extend(shard) => {
+                let extension = self.read(&output)?;
+                self.model(shard)?.extended(shard, extension, context)?
+            }
         })
     }
 }

@@ -159,6 +159,14 @@ impl Roster {
         idle
     }
 
+    pub(crate) fn kills(&self, line: usize) -> Option<&Kills> {
+        if let State::Judged(kills) = &self.lines[line].state { Some(kills) } else { None }
+    }
+
+    pub(crate) fn set(&mut self, line: usize, state: State) {
+        self.lines[line].state = state;
+    }
+
     /// The fingerprint of a line that waits to be judged.
     pub(crate) fn program(&self, line: usize) -> &[u8] {
         match self.lines.get(line).map(|line| &line.state) {

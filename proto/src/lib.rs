@@ -101,6 +101,7 @@ impl Task {
             Some(task::Kind::Describe(shard) | task::Kind::Assemble(shard) | task::Kind::Judge(shard)) => {
                 (SIMULATION, &shard.subject)
             }
+            Some(task::Kind::Resolve(shard) | task::Kind::Extend(shard)) => (SIMULATION, &shard.subject),
             Some(task::Kind::Predict(_)) | None => (INFERENCE, &None),
         };
         api::Pool { role: role.into(), backend: subject.as_ref().map_or(BUILT_IN, |subject| &subject.backend).into() }
@@ -112,7 +113,8 @@ impl Task {
             task::Kind::Assemble(shard) => (shard, task::Kind::Assemble),
             task::Kind::Judge(shard) => (shard, task::Kind::Judge),
             task::Kind::Describe(shard) => (shard, task::Kind::Describe),
-            task::Kind::Prepare(_) | task::Kind::Predict(_) => return None,
+            task::Kind::Resolve(shard) => (shard, task::Kind::Resolve),
+            task::Kind::Prepare(_) | task::Kind::Predict(_) | task::Kind::Extend(_) => return None,
         };
         let (first, second) = shard.mutants.split_at(shard.mutants.len() / 2);
         let half = |mutants: &[Mutant]| Task { kind: Some(kind(Shard { mutants: mutants.to_vec(), ..shard.clone() })) };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mutagrid_campaign::{Change, Excerpt, Kills, Mutant, Reading};
+use mutagrid_campaign::{Change, Criterion, Excerpt, Kills, Mutant, Reading, Resolution, Test};
 use mutagrid_formalism::{Mutation, PropertyText};
 use serde::{Deserialize, Serialize};
 
@@ -138,4 +138,30 @@ pub struct Verdicts {
     pub inconclusive: Option<String>,
     pub kills: Kills,
     pub traces: Vec<(usize, Blob)>,
+}
+
+/// What to do about survivors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Effort {
+    /// What counts as a kill.
+    pub criterion: Criterion,
+    /// The tests that a search may try on each.
+    pub budget: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Resolved {
+    pub resolution: Resolution,
+    pub reason: String,
+    /// One that kills it. It has no name yet.
+    pub test: Option<Test>,
+}
+
+/// What [`Prepared`] lacks of some new tests.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Extension {
+    pub readings: Vec<Vec<Reading>>,
+    pub traces: Vec<Blob>,
+    pub keys: Vec<String>,
+    pub warnings: Vec<String>,
 }

@@ -46,6 +46,10 @@ pub(super) fn read_text(path: &Path) -> Result<String, Failure> {
 }
 
 impl Credentials {
+    pub(crate) fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.token_file.iter_mut().chain(&mut self.ca_cert)
+    }
+
     fn link(&self, url: &str) -> Result<Link, Failure> {
         let token = self.token_file.as_deref().map(read_text).transpose()?.or_else(|| env::var("MUTAGRID_TOKEN").ok());
         let token = token.as_deref().map(str::trim).filter(|token| !token.is_empty());

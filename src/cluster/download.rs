@@ -17,6 +17,7 @@ use super::client::{Address, Client, sent, wait_out};
 use super::upload;
 use crate::exit::{Exit, Failure};
 use crate::gates::GateArgs;
+use crate::origin::Origin;
 use crate::progress::TaskProgress;
 use crate::terminal::note;
 use crate::{report, run};
@@ -47,7 +48,7 @@ pub(super) async fn run(args: Args) -> Result<Exit, Failure> {
     let folder = run::claim(&args.out)?;
     let mut campaign = follow(&client, campaign).await?;
     if let Some(baseline) = baseline.filter(|_| campaign.state() == State::Finished) {
-        let again = upload::add_baseline(&client, &campaign.id, baseline).await?;
+        let again = upload::again(&client, &campaign.id, Some(baseline), 0).await?;
         note("submitted", &format!("campaign {}, which judges the baseline's mutants again", again.id));
         campaign = follow(&client, again).await?;
     }
@@ -118,6 +119,7 @@ pub(super) async fn fetch(
         folder.commit().map_err(unwritable)?;
     }
     if exit != Exit::BadInput {
+        Origin::Download(id.clone()).write(folder)?;
         run::present(&summary, &results, out)?;
     }
     Ok(exit)

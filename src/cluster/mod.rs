@@ -11,11 +11,13 @@ mod upload;
 mod worker;
 
 use std::io::{self, Write};
+use std::path::Path;
 
 pub(crate) use client::Credentials;
 use client::{Client, runtime};
 
 use crate::exit::{Exit, Failure, written};
+use crate::origin::Origin;
 use crate::run;
 use crate::terminal::note;
 
@@ -52,7 +54,7 @@ pub(crate) fn run(command: Command) -> Result<Exit, Failure> {
 /// `mutagrid run --coordinator`.
 pub(crate) fn run_campaign(url: &str, credentials: &Credentials, args: &run::Args) -> Result<Exit, Failure> {
     runtime()?.block_on(async {
-        let (campaign, client) = (args.campaign.read()?, Client::new(url, credentials)?);
+        let (campaign, client) = (args.read_campaign()?, Client::new(url, credentials)?);
         if args.detach && args.gates.are_set() {
             return Err(Failure::bad_input(
                 "`--detach` does not wait for results; give the gates to `download --wait`",
@@ -66,7 +68,26 @@ pub(crate) fn run_campaign(url: &str, credentials: &Credentials, args: &run::Arg
         };
         note("submitted", &format!("campaign {}, which goes on if this command is stopped", submitted.id));
         let exit = download::fetch(&client, &download::follow(&client, submitted).await?, &folder, &args.out).await?;
+        if exit != Exit::BadInput {
+            Origin::of_run(&args.campaign, &args.out)?.write(&folder)?;
+        }
         args.gates.apply(&args.out, exit)
+    })
+}
+
+/// `mutagrid improve` on the downloaded results of the campaign `id`.
+pub(crate) fn improve_campaign(
+    url: &str,
+    credentials: &Credentials,
+    id: &str,
+    budget: u32,
+    out: &Path,
+) -> Result<Exit, Failure> {
+    runtime()?.block_on(async {
+        let (client, folder) = (Client::new(url, credentials)?, run::claim(out)?);
+        let submitted = upload::again(&client, &client.campaign(id).await?.id, None, budget).await?;
+        note("submitted", &format!("campaign {}, which goes on if this command is stopped", submitted.id));
+        download::fetch(&client, &download::follow(&client, submitted).await?, &folder, out).await
     })
 }
 

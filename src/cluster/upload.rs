@@ -47,10 +47,15 @@ pub(super) async fn submit(
     send(client, request, contents, baseline).await
 }
 
-/// The campaign `id` with a baseline. It takes over that one's results, and so has little more to do.
-pub(super) async fn add_baseline(client: &Client, id: &str, baseline: PathBuf) -> Result<api::Campaign, Failure> {
-    let request = SubmitCampaignRequest { same_as: id.into(), ..SubmitCampaignRequest::default() };
-    send(client, request, Contents::new(), Some(baseline)).await
+/// The campaign `id` with a baseline, or with a budget to improve on it. It takes over that one's results.
+pub(super) async fn again(
+    client: &Client,
+    id: &str,
+    baseline: Option<PathBuf>,
+    improve_budget: u32,
+) -> Result<api::Campaign, Failure> {
+    let request = SubmitCampaignRequest { same_as: id.into(), improve_budget, ..SubmitCampaignRequest::default() };
+    send(client, request, Contents::new(), baseline).await
 }
 
 async fn send(
@@ -122,6 +127,7 @@ fn request(campaign: &Campaign, args: &run::Args) -> Result<(SubmitCampaignReque
         engine: engine.into(),
         nonce: if args.no_cache { format!("{:?} {}", SystemTime::now(), process::id()) } else { String::new() },
         no_cache: args.no_cache,
+        improve_budget: args.budget.unwrap_or(0),
         ..SubmitCampaignRequest::default()
     };
     match args.campaign.campaign_file() {

@@ -25,24 +25,20 @@ pub(crate) fn can_afford(original: &Program, mutant: &Program) -> bool {
 }
 
 /// One mutant on the tests of a shard.
-struct Trial {
-    kills: Kills,
+pub(crate) struct Trial {
+    pub kills: Kills,
     readings: Vec<Vec<Reading>>,
     /// The tests that came to no verdict, and why.
-    inconclusive: Vec<(usize, String)>,
+    pub inconclusive: Vec<(usize, String)>,
 }
 
 pub(crate) fn run(bench: &Arc<Bench>, shard: &Shard, kept: &Programs, blobs: &dyn Blobs) -> io::Result<Vec<Judged>> {
     let Bench { original, program, .. } = &**bench;
-    let tests: Option<Vec<_>> = shard.tests.iter().map(|&test| bench.tests.get(test as usize).cloned()).collect();
-    let tests = tests.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "a task names no test of its suite"))?;
+    let tests = bench.tests_of(shard)?;
     let recall =
         |mutant| kept.take(bench, mutant).map_or_else(|| rebuild(bench, mutant, &original.settings, blobs), Ok);
     let programs = shard.mutants.iter().map(recall).collect::<io::Result<Vec<_>>>()?;
-    let mut trials = try_all(bench, program, &programs, &tests)?;
-    if bench.solver_tolerance != Default::default() {
-        confirm(&mut trials, bench, &shard.mutants, &tests, blobs)?;
-    }
+    let trials = trials(bench, &shard.mutants, &programs, &tests, blobs)?;
     let mut judged = Vec::new();
     for (Trial { kills, readings, inconclusive }, mutant) in trials.into_iter().zip(&programs) {
         let inconclusive = inconclusive.into_iter().next().map(|(_, reason)| reason);
@@ -56,6 +52,21 @@ pub(crate) fn run(bench: &Arc<Bench>, shard: &Shard, kept: &Programs, blobs: &dy
     }
     add_excerpts(&mut judged, program, &programs, &tests, bench.tolerance());
     Ok(judged)
+}
+
+/// `programs` are those of `mutants`.
+pub(crate) fn trials(
+    bench: &Bench,
+    mutants: &[Mutant],
+    programs: &[Program],
+    tests: &[Stimulus],
+    blobs: &dyn Blobs,
+) -> io::Result<Vec<Trial>> {
+    let mut trials = try_all(bench, &bench.program, programs, tests)?;
+    if bench.solver_tolerance != Default::default() {
+        confirm(&mut trials, bench, mutants, tests, blobs)?;
+    }
+    Ok(trials)
 }
 
 /// The solver's error alone must not kill, so a kill stands only if a far more accurate run finds it too.
@@ -85,7 +96,7 @@ fn confirm(
     Ok(())
 }
 
-fn rebuild(bench: &Bench, mutant: &Mutant, settings: &Settings, blobs: &dyn Blobs) -> io::Result<Program> {
+pub(crate) fn rebuild(bench: &Bench, mutant: &Mutant, settings: &Settings, blobs: &dyn Blobs) -> io::Result<Program> {
     let lost = |refusal| io::Error::other(format!("an assembled mutant no longer compiles: {refusal:?}"));
     build(bench, mutant, settings, blobs)?.map_err(lost)
 }

@@ -2,6 +2,7 @@
 
 mod evidence;
 mod export;
+mod extend;
 mod formalisms;
 mod inference;
 mod judge;
@@ -10,6 +11,7 @@ mod prepare;
 mod programs;
 mod proxy;
 pub mod remote;
+mod resolve;
 mod reuse;
 mod serve;
 mod subject;
@@ -73,6 +75,8 @@ impl Worker {
                 &self.programs,
                 blobs,
             )?),
+            Kind::Resolve(shard) => blobs.put_json(&resolve::run(&*self.benches.get(shard, blobs)?, shard, blobs)?),
+            Kind::Extend(shard) => blobs.put_json(&extend::run(&*self.benches.get(shard, blobs)?, shard, blobs)?),
             Kind::Judge(shard) => {
                 blobs.put_json(&judge::run(&self.benches.get(shard, blobs)?, shard, &self.programs, blobs)?)
             }

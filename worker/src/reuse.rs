@@ -28,7 +28,7 @@ pub(crate) fn keys(subject: &Subject, bench: &Bench) -> io::Result<ReuseKeys> {
     })
 }
 
-fn test_key(Stimulus { times, rows, parameters }: &Stimulus) -> String {
+pub(crate) fn test_key(Stimulus { times, rows, parameters }: &Stimulus) -> String {
     let mut hash = Sha256::new();
     for numbers in [times, rows, parameters] {
         hash.update((numbers.len() as u64).to_le_bytes());

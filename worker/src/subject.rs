@@ -142,6 +142,11 @@ impl Bench {
         Ok(Bench { tests: suite.stimuli(&program)?, original, program, solver_tolerance: compiled.tolerance })
     }
 
+    pub(crate) fn tests_of(&self, shard: &Shard) -> io::Result<Vec<Stimulus>> {
+        let tests: Option<Vec<_>> = shard.tests.iter().map(|&test| self.tests.get(test as usize).cloned()).collect();
+        tests.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "a task names no test of its suite"))
+    }
+
     pub(crate) fn tolerance(&self) -> Tolerance {
         self.original.entry.tolerance.or(self.solver_tolerance)
     }

@@ -134,11 +134,11 @@ fn bug(error: tokio::task::JoinError) -> Status {
 
 async fn submit(cluster: Arc<Cluster>, caller: Caller, mut request: SubmitCampaignRequest) -> Result<String, Status> {
     if !request.same_as.is_empty() {
-        let SubmitCampaignRequest { same_as, baseline_sha256, .. } = request;
+        let SubmitCampaignRequest { same_as, baseline_sha256, improve_budget, .. } = request;
         let earlier = cluster.database.submitted(&same_as).await?;
         let earlier = earlier.ok_or_else(|| Status::not_found(format!("there is no campaign {same_as:.80}")))?;
         // It is meant to take over that campaign's results.
-        request = SubmitCampaignRequest { baseline_sha256, no_cache: false, ..earlier };
+        request = SubmitCampaignRequest { baseline_sha256, improve_budget, no_cache: false, ..earlier };
     }
     let (encoded, uploads) = (request.encode_to_vec(), submission::uploads(&request));
     let parsed = tokio::task::spawn_blocking(move || submission::campaign(&request)).await.map_err(bug)?;

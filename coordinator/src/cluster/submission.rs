@@ -17,6 +17,9 @@ const DEFAULT_PATH: &str = "campaign.toml";
 /// The error is for the client.
 pub(super) fn campaign(request: &SubmitCampaignRequest) -> Result<Campaign, String> {
     Engine::try_from(request.engine).map_err(|_| "the engine is unknown here; update the coordinator")?;
+    if request.improve_budget > Goal::MOST_BUDGET {
+        return Err(format!("the budget is too large; give at most {}", Goal::MOST_BUDGET));
+    }
     let mut files = BTreeMap::new();
     for api::File { path, sha256 } in &request.files {
         if files.insert(tidy(Path::new(path)), sha256).is_some_and(|other| other != sha256) {
@@ -74,8 +77,8 @@ pub(super) fn plan<'a>(
         }
     }
     let reuse = if request.no_cache { Reuse::Nothing } else { Reuse::Earlier };
-    let mut plan =
-        CampaignPlan::new(campaign, inputs, checkpoints, Context { blobs, memory, reuse, goal: Goal::Verdicts });
+    let goal = Goal::of(campaign, Some(request.improve_budget).filter(|&budget| budget > 0));
+    let mut plan = CampaignPlan::new(campaign, inputs, checkpoints, Context { blobs, memory, reuse, goal });
     if !request.baseline_sha256.is_empty() {
         let baseline = Baseline::read(&blobs.get(&Blob { hash: request.baseline_sha256.clone() })?[..]);
         plan.retry(

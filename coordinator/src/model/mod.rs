@@ -1,5 +1,6 @@
 //! One model on its way through a campaign.
 
+mod improve;
 mod results;
 
 use std::collections::HashMap;
@@ -9,7 +10,9 @@ use mutagrid_campaign::{
     Change, Criterion, IgnoreRule, ModelEntry, Mutant, MutantListing, MutantResult, Status, Work, mutant_id,
 };
 use mutagrid_formalism::{Mutation, Property, PropertyText, Target};
-use mutagrid_proto::payload::{Assembled, Candidate, Predicted, Preparation, Prepared, Refusal, ReuseKeys, Verdicts};
+use mutagrid_proto::payload::{
+    Assembled, Candidate, Fingerprint, Predicted, Preparation, Prepared, Refusal, ReuseKeys, Verdicts,
+};
 use mutagrid_proto::task::Kind;
 use mutagrid_proto::{self as wire, Blob, Memo, Prepare, Shard, Task, required};
 
@@ -20,6 +23,7 @@ use crate::memory::Context;
 use crate::plan::{Goal, Output};
 use crate::roster::{Roster, State};
 use crate::shards::{self, DESCRIBED_PER_TASK};
+use improve::Improving;
 
 /// A predict task, and what its proposals are for.
 pub(crate) struct Question {
@@ -34,7 +38,7 @@ pub struct ModelRun {
     pub(crate) inputs: Option<Prepare>,
     pub(crate) prepared: Option<Prepared>,
     pub(crate) questions: Vec<Question>,
-    /// The predictions, and later the described or assembled mutants, that are still to come.
+    /// The predictions, and later the mutants of a stage, that are still to come.
     pub(crate) awaited: usize,
     pub(crate) roster: Roster,
     pub(crate) work: Work,
@@ -46,6 +50,9 @@ pub struct ModelRun {
     /// How many the campaign has.
     models: usize,
     retrial: Option<Retrial>,
+    /// The lines that are being judged, if their survivors are to be resolved.
+    programs: Vec<(usize, Fingerprint)>,
+    pub(crate) improving: Option<Improving>,
     ledger: Ledger,
     choice: Choice,
     problems: Vec<String>,
@@ -67,6 +74,8 @@ impl ModelRun {
             idle_rules: Vec::new(),
             models,
             retrial: None,
+            programs: Vec::new(),
+            improving: None,
             ledger: Ledger::default(),
             choice: Choice::default(),
             problems,
@@ -218,27 +227,34 @@ impl ModelRun {
         }
         self.roster.settle();
         self.idle_rules = self.roster.ignore(&self.entry.ignore);
-        if context.goal == Goal::Verdicts { self.judge(context) } else { Ok(Vec::new()) }
+        let programs = self.roster.distinct_by_place();
+        match context.goal {
+            Goal::Mutants => return Ok(Vec::new()),
+            Goal::Verdicts => {}
+            Goal::Improvement(_) => self.programs.clone_from(&programs),
+        }
+        self.judge(&programs, 0, context)
     }
 
-    /// Gives the tasks for the pairs of a program and a test that no earlier campaign has judged.
-    fn judge(&mut self, context: Context) -> io::Result<Vec<Task>> {
-        let (Prepared { seconds, tests, reuse, .. }, programs) =
-            (required(&self.prepared)?, self.roster.distinct_by_place());
+    /// Gives the tasks for the pairs of a program and a test, from `first` on, that no earlier campaign has judged.
+    fn judge(&mut self, programs: &[(usize, Fingerprint)], first: usize, context: Context) -> io::Result<Vec<Task>> {
+        let Prepared { seconds, tests, reuse, .. } = required(&self.prepared)?;
         let (seconds, suite) = (*seconds, tests.len());
         let open = match reuse {
-            Some(keys) => self.ledger.recall(&programs, keys, self.entry.keep_traces, context)?,
+            Some(keys) => self.ledger.recall(programs, keys, self.entry.keep_traces, context)?,
             None => Open::from([((0..suite).collect(), programs.iter().map(|(line, _)| *line).collect())]),
         };
         let mut tasks = Vec::new();
-        for (tests, lines) in open {
+        for (mut tests, lines) in open {
+            tests.retain(|&test| test >= first);
             self.work.simulated += lines.len() * tests.len();
-            self.work.reused += lines.len() * (suite - tests.len());
+            self.work.reused += lines.len() * (suite - first - tests.len());
             if tests.is_empty() {
                 let kills = lines.iter().map(|&line| self.ledger.close(line)).collect();
                 self.roster.update(&lines, Ok(kills), |_, _, kills| State::Judged(kills))?;
                 continue;
             }
+            self.awaited += lines.len();
             for some in
                 shards::of_judging(&lines, seconds * tests.len() as f64 / suite as f64, tests.len(), self.models)
             {
@@ -246,10 +262,17 @@ impl ModelRun {
                 tasks.push(Task { kind: Some(Kind::Judge(Shard { tests, ..self.shard(self.on_the_wire(some)?)? })) });
             }
         }
-        Ok(tasks)
+        if tasks.is_empty() { self.after_judging(context) } else { Ok(tasks) }
     }
 
-    pub(crate) fn judged(&mut self, shard: &Shard, output: Output<&Blob>, context: Context) -> io::Result<()> {
+    fn after_judging(&mut self, context: Context) -> io::Result<Vec<Task>> {
+        match context.goal {
+            Goal::Improvement(effort) if self.awaited == 0 && self.improving.is_none() => self.improve(effort, context),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    pub(crate) fn judged(&mut self, shard: &Shard, output: Output<&Blob>, context: Context) -> io::Result<Vec<Task>> {
         let lines = lines_of(shard);
         let verdicts = match output {
             Ok(blob) => {
@@ -271,7 +294,9 @@ impl ModelRun {
         self.roster.update(&lines, verdicts, |line, _, verdicts| match verdicts.inconclusive {
             Some(reason) => State::SetAside(Status::Unjudged, reason),
             None => State::Judged(self.ledger.close(line)),
-        })
+        })?;
+        self.awaited -= lines.len();
+        self.after_judging(context)
     }
 
     /// Once all tasks are done.
@@ -323,7 +348,7 @@ impl ModelRun {
 
     fn shard(&self, mutants: Vec<wire::Mutant>) -> io::Result<Shard> {
         let (subject, suite) = (required(&self.inputs)?.subject.clone(), required(&self.prepared)?.suite.clone());
-        Ok(Shard { subject, suite: Some(suite), mutants, tests: Vec::new() })
+        Ok(Shard { subject, suite: Some(suite), mutants, ..Shard::default() })
     }
 }
 

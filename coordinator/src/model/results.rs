@@ -71,6 +71,11 @@ impl ModelRun {
 
     pub fn results(&self, criterion: Criterion) -> ModelResults {
         let outline = self.outline();
-        ModelResults { mutants: self.roster.results(&outline.tests, criterion), ..outline }
+        let mut mutants = self.roster.results(&outline.tests, criterion);
+        let improvement = self.improving.as_ref().map(|improving| {
+            improving.annotate(&mut mutants, |line| self.roster.lines[line].duplicate_of.unwrap_or(line), criterion);
+            improving.tally(&mutants, outline.tests.len())
+        });
+        ModelResults { mutants, improvement, ..outline }
     }
 }

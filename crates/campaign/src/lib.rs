@@ -25,11 +25,13 @@ pub use gates::{Changes, Gates, Regression, Retried};
 pub use kills::{ByCriterion, Criterion, Kills};
 pub use number::append_number;
 pub use requirement::{Reading, Requirements};
-pub use results::{Cause, gist};
+pub use results::{Cause, Finding, Improvement, Resolution, gist};
 pub use results::{
     Change, Counts, Estimate, Figures, FitnessWriter, GeneratorSummary, ListEntry, ModelStatus, ModelSummary, Mutant,
     MutantListing, MutantResult, Overlap, Part, Score, SelfOverlap, Split, Status, Summary, Work, mutant_id,
     parse_mutant_list, write_json_lines, write_junit,
 };
 pub use sample::{Stratum, sample};
-pub use suite::{AssumedDomain, Chance, Domain, Premise, Shape, Suite, Test, TestPlan, Values, check_steps};
+pub use suite::{
+    AssumedDomain, Chance, Domain, Freedom, Premise, Search, Shape, Suite, Test, TestPlan, Values, check_steps,
+};

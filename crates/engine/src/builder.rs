@@ -38,7 +38,10 @@ pub struct Label(u32);
 
 /// The part of the model that code is being written for. See [`Builder::enter`].
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Place(Name);
+pub struct Place(pub(crate) Name);
+
+/// From one name of a place to the next.
+pub(crate) const NAME_STEP: Name = 0x9e37_79b9_7f4a_7c15;
 
 impl Code {
     pub fn is_empty(&self) -> bool {
@@ -83,7 +86,7 @@ impl Code {
 pub struct Builder {
     pub(crate) program: Program,
     code: Code,
-    place: Place,
+    pub(crate) place: Place,
     /// By register: known once the test's parameters are, and never changed.
     invariant: Vec<bool>,
 }
@@ -384,7 +387,7 @@ impl Builder {
     }
 
     fn next_name(&mut self) -> Name {
-        self.place.0 = self.place.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        self.place.0 = self.place.0.wrapping_add(NAME_STEP);
         self.place.0
     }
 

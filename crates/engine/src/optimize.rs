@@ -1,14 +1,20 @@
 //! Simplifications that keep every bit of every result.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::program::{Action, Register, Stmt, walk};
+use crate::program::{Action, Name, Register, Stmt, walk};
 use crate::{Op, Program, Value};
 
 pub(crate) fn optimize(program: &mut Program) {
     find_scratch(program);
     simplify(program);
-    remove_dead_code(program);
+    remove_dead_code(program, None);
+}
+
+/// Also removes the loops and calls that reach nothing. No step may be able to spend its budget, and each statement
+/// must have a name of its own.
+pub(crate) fn remove_idle_code(program: &mut Program) {
+    remove_dead_code(program, Some(Control::default()));
 }
 
 /// The result of an operation, if it needs no statement.
@@ -177,14 +183,31 @@ struct Liveness {
     registers: Vec<bool>,
     arrays: Vec<bool>,
     functions: Vec<bool>,
+    /// None if all loops, exits and calls are kept.
+    control: Option<Control>,
     grown: bool,
 }
 
-fn remove_dead_code(program: &mut Program) {
+#[derive(Default)]
+struct Control {
+    /// The scopes, loops and functions that hold live code.
+    busy: FxHashSet<Busy>,
+    /// The scopes and loops around the present statement.
+    open: Vec<Name>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Busy {
+    Scope(Name),
+    Function(usize),
+}
+
+fn remove_dead_code(program: &mut Program, control: Option<Control>) {
     let mut live = Liveness {
         registers: vec![false; program.registers.len()],
         arrays: vec![false; program.arrays.len()],
         functions: vec![false; program.functions.len()],
+        control,
         grown: true,
     };
     for reg in program.columns.iter().filter_map(|column| column.value.reg()).chain(program.results.iter().copied()) {
@@ -195,8 +218,8 @@ fn remove_dead_code(program: &mut Program) {
             live.mark(body);
         }
         for (index, function) in program.functions.iter().enumerate() {
-            if live.functions[index] {
-                live.mark(&function.body);
+            if (live.functions[index] || live.control.is_some()) && live.mark(&function.body) {
+                live.keep(Busy::Function(index));
             }
         }
     }
@@ -213,15 +236,38 @@ impl Liveness {
             Action::Store { array, .. } => self.arrays[array.0 as usize],
             Action::If { .. } | Action::Scope(_) => holds_live_code,
             // Loops and calls can spend the budget.
-            _ => true,
+            _ => self.control.as_ref().is_none_or(|Control { busy, open }| match action {
+                Action::Loop(_) => holds_live_code,
+                Action::Exit(depth) => busy.contains(&Busy::Scope(open[open.len() - 1 - *depth as usize])),
+                Action::Call(function) => busy.contains(&Busy::Function(function.0 as usize)),
+                _ => true,
+            }),
         }
+    }
+
+    fn keep(&mut self, busy: Busy) {
+        self.grown |= self.control.as_mut().is_some_and(|control| control.busy.insert(busy));
+    }
+
+    /// Calls `visit` with the statement open, if it is a scope or a loop.
+    fn within<T>(&mut self, name: Name, is_scope: bool, visit: impl FnOnce(&mut Self) -> T) -> T {
+        self.control.iter_mut().filter(|_| is_scope).for_each(|control| control.open.push(name));
+        let outcome = visit(self);
+        self.control.iter_mut().filter(|_| is_scope).for_each(|control| control.open.truncate(control.open.len() - 1));
+        outcome
     }
 
     /// Returns whether anything in `body` is needed.
     fn mark(&mut self, body: &[Stmt]) -> bool {
         let mut any = false;
-        for Stmt { action, .. } in body.iter().rev() {
-            let holds_live_code = action.bodies().iter().fold(false, |found, inner| self.mark(inner) | found);
+        for Stmt { name, action } in body.iter().rev() {
+            let is_scope = matches!(action, Action::Scope(_) | Action::Loop(_));
+            let mark_all =
+                |live: &mut Self| action.bodies().iter().fold(false, |found, inner| live.mark(inner) | found);
+            let holds_live_code = self.within(*name, is_scope, mark_all);
+            if is_scope && holds_live_code {
+                self.keep(Busy::Scope(*name));
+            }
             if !self.is_needed(action, holds_live_code) {
                 continue;
             }
@@ -239,9 +285,10 @@ impl Liveness {
         any
     }
 
-    fn sweep(&self, body: &mut Vec<Stmt>) {
-        body.retain_mut(|Stmt { action, .. }| {
-            action.bodies_mut().iter_mut().for_each(|inner| self.sweep(inner));
+    fn sweep(&mut self, body: &mut Vec<Stmt>) {
+        body.retain_mut(|Stmt { name, action }| {
+            let is_scope = matches!(action, Action::Scope(_) | Action::Loop(_));
+            self.within(*name, is_scope, |live| action.bodies_mut().iter_mut().for_each(|inner| live.sweep(inner)));
             self.is_needed(action, action.bodies().iter().any(|inner| !inner.is_empty()))
         });
     }

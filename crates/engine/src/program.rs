@@ -307,6 +307,8 @@ pub struct Program {
     pub(crate) monitor: Vec<Stmt>,
     pub(crate) update: Vec<Stmt>,
     pub(crate) finish: Vec<Stmt>,
+    /// If they were asked for: what users call each place.
+    pub(crate) labels: Option<Arc<Vec<(Name, Arc<str>)>>>,
 }
 
 impl Program {
@@ -361,6 +363,14 @@ impl Program {
             walk(body, &mut |action| found |= matches!(action, Action::Fail(_) | Action::Loop(_) | Action::Call(_)));
         }
         found
+    }
+
+    /// Whether the two take the same steps and have the same columns.
+    pub(crate) fn has_the_frame_of(&self, other: &Program) -> bool {
+        let is_alike = |(a, b): (&Column, &Column)| a.name == b.name && a.role == b.role;
+        self.clock == other.clock
+            && self.columns.len() == other.columns.len()
+            && self.columns.iter().zip(&other.columns).all(is_alike)
     }
 
     /// By array.

@@ -66,24 +66,24 @@ enum Leave {
     Fail(Cause),
 }
 
-struct Run<'a> {
+pub(crate) struct Run<'a> {
     program: &'a Program,
     cursor: Cursor<'a>,
-    registers: Vec<f64>,
-    arrays: Vec<Vec<f64>>,
+    pub registers: Vec<f64>,
+    pub arrays: Vec<Vec<f64>>,
     calls: Vec<Function>,
     budget: u32,
     steps_done: u64,
     time: f64,
     row: Vec<f64>,
-    stopping: bool,
-    failure: Option<Failure>,
+    pub stopping: bool,
+    pub failure: Option<Failure>,
     /// None if nobody reads it.
     printed: Option<String>,
 }
 
 impl<'a> Run<'a> {
-    fn new(program: &'a Program, test: &'a Stimulus, printed: Option<String>) -> Self {
+    pub(crate) fn new(program: &'a Program, test: &'a Stimulus, printed: Option<String>) -> Self {
         let mut run = Run {
             program,
             cursor: Cursor::new(test),
@@ -135,6 +135,15 @@ impl<'a> Run<'a> {
         true
     }
 
+    /// The output phase of any step, from whatever the registers and arrays now hold.
+    pub(crate) fn output(&mut self, step: u64, inputs: &[f64]) -> bool {
+        let program = self.program;
+        (self.time, self.budget, self.stopping, self.failure) = (program.clock.time(step), STEP_BUDGET, false, None);
+        self.registers[Reg::TIME.index()] = self.time;
+        program.inputs.iter().zip(inputs).for_each(|(input, &value)| self.registers[input.reg.index()] = value);
+        self.phase(&program.output)
+    }
+
     /// Goes on to the next row that is a sample, if there is one.
     fn sample(&mut self) -> bool {
         while self.step() {
@@ -155,7 +164,7 @@ impl<'a> Run<'a> {
     }
 
     /// Returns whether the run is still sound.
-    fn phase(&mut self, body: &[Stmt]) -> bool {
+    pub(crate) fn phase(&mut self, body: &[Stmt]) -> bool {
         if self.failure.is_none()
             && let Err(Leave::Fail(message)) = self.execute(body)
         {
@@ -164,7 +173,7 @@ impl<'a> Run<'a> {
         self.failure.is_none()
     }
 
-    fn read(&self, value: Value) -> f64 {
+    pub(crate) fn read(&self, value: Value) -> f64 {
         match value {
             Value::Const(number) => number,
             Value::Reg(reg) => self.registers[reg.index()],

@@ -110,6 +110,11 @@ impl Edit {
         block
     }
 
+    /// Whether it changes what [`Edit::block`] does, and not what that is fed.
+    pub fn is_within_its_block(&self) -> bool {
+        !matches!(self, Edit::Fault { .. } | Edit::Insert { .. } | Edit::Connect { .. } | Edit::SwapInputs { .. })
+    }
+
     /// The input of [`Edit::block`], or the element of its chart, that it is about.
     pub fn part(&self) -> Option<&str> {
         match self {

@@ -65,6 +65,9 @@ pub struct Settings {
     pub seed: u64,
     pub accuracy: Accuracy,
     pub coverage: Coverage,
+    /// The program can tell the block of each statement.
+    #[serde(default)]
+    pub is_labelled: bool,
 }
 
 /// How much of a model the rule-based operators must understand.

@@ -30,7 +30,7 @@ pub(crate) fn compile(program: &Program, settings: &Settings) -> Result<Compiled
     let columns = columns(&mut flat, program, main, settings)?;
     let assertions = Vec::from_iter(flat.assertions.iter().map(|claim| (&claim.name, claim.implied(&mut flat.graph))));
 
-    let mut b = Builder::default();
+    let mut b = Builder::labelling(settings.is_labelled);
     let declared = inputs(&flat.signals, main);
     let supplied = Vec::from_iter(declared.iter().map(|(name, ty)| input(&mut b, name, ty)));
     let mut memories: Vec<Reg> = Vec::new();

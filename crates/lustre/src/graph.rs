@@ -1,6 +1,7 @@
 //! A program without nodes, clocks or structured values: a graph of scalar flows.
 
 use std::hash::{BuildHasher, Hash};
+use std::rc::Rc;
 
 use mutagrid_engine::{Op, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -71,6 +72,10 @@ pub(crate) struct Graph {
     /// By flow: a name that an edit of another equation leaves alone, by which the engine aligns mutants.
     pub keys: Vec<u64>,
     key: u64,
+    /// By flow: the equation that it is for.
+    pub locations: Vec<Option<Rc<str>>>,
+    /// That of the flows that follow.
+    pub location: Option<Rc<str>>,
 }
 
 impl Graph {
@@ -87,6 +92,7 @@ impl Graph {
     pub(crate) fn add(&mut self, flow: Flow) -> Id {
         self.key = self.key.wrapping_add(1);
         self.keys.push(self.key);
+        self.locations.push(self.location.clone());
         self.flows.push(flow);
         self.flows.len() - 1
     }

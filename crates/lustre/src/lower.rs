@@ -74,6 +74,7 @@ pub(crate) fn lower(
     let (is_first, mut sources) = (remember(b, 1.0), vec![Source::False]);
     for &id in &order {
         b.enter(graph.keys[id]);
+        graph.locations[id].iter().for_each(|location| b.label(|| location.to_string()));
         let Sample { value, flaw } = match graph.flows[id] {
             Flow::Input(position) => Sample { value: inputs[position], ..SOUND },
             Flow::Pre { next, initial } => {

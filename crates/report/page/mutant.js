@@ -36,6 +36,7 @@ function mutantFacts(mutant, { tests, requirements, mutants }) {
     ...criteria.map(
       (each) => /** @type {[string, Child]} */ ([`Killed by ${each}`, testNames(mutant.kills[each], tests)]),
     ),
+    ["Finding", isScored(mutant) && mutant.reason !== undefined && prose(mutant.reason)],
     ["Fails on", mutant.errored && testNames(mutant.errored, tests)],
     [
       "Same program as",

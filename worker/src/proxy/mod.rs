@@ -53,7 +53,7 @@ impl Proxy {
             Kind::Judge(shard) => {
                 blobs.put_json(&judge::run(&*self.cases.get(shard, blobs)?, shard, &mut pool.lease(), blobs)?)
             }
-            Kind::Predict(_) => Err(unserved()),
+            Kind::Predict(_) | Kind::Resolve(_) | Kind::Extend(_) => Err(unserved()),
         }
     }
 

@@ -32,6 +32,7 @@ pub(super) fn summarise(model: &ModelResults, scoring: Criterion, seed: u64) -> 
         strata: model.strata.clone(),
         generators: generators.collect(),
         work: model.work,
+        improvement: model.improvement,
     }
 }
 

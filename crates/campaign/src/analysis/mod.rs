@@ -13,7 +13,7 @@ mod tests;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Criterion, ModelStatus, MutantResult, Stratum, Summary, Work};
+use crate::{Criterion, Improvement, ModelStatus, MutantResult, Stratum, Summary, Work};
 pub use smallest::SmallestSuite;
 
 /// How often the random test selection is repeated.
@@ -38,6 +38,7 @@ pub struct ModelResults {
     /// Empty unless the mutants are a sample.
     pub strata: Vec<Stratum>,
     pub work: Work,
+    pub improvement: Option<Improvement>,
     /// In any order.
     pub mutants: Vec<MutantResult>,
 }

@@ -2,6 +2,7 @@
 
 mod cause;
 mod fitness;
+mod improvement;
 mod junit;
 mod list;
 mod mutant;
@@ -11,6 +12,7 @@ mod tests;
 
 pub use cause::{Cause, gist};
 pub use fitness::FitnessWriter;
+pub use improvement::{Finding, Improvement, Resolution};
 pub use junit::write_junit;
 pub use list::{Change, ListEntry, parse_mutant_list};
 pub use mutant::{Mutant, MutantListing, MutantResult, Status, mutant_id, write_json_lines};

@@ -7,7 +7,7 @@ use mutagrid_formalism::{Edit, Mutation};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{ByCriterion, Criterion, Kills};
+use crate::{ByCriterion, Criterion, Kills, Resolution};
 
 /// The id of the mutant with this `Mutation::identity`.
 pub fn mutant_id(identity: &str) -> String {
@@ -82,6 +82,9 @@ pub struct MutantResult {
     /// What the language model gave the new value.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub probability: Option<f64>,
+    /// What `improve` made of it, if it had survived.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub improve: Option<Box<Resolution>>,
 }
 
 impl MutantResult {
@@ -100,13 +103,14 @@ impl MutantResult {
             reason: None,
             duplicate_of: None,
             probability: None,
+            improve: None,
         }
     }
 
     /// A mutant that is equivalent, invalid, ignored or unjudged.
     pub fn set_aside(mutant: Mutant, status: Status, reason: String) -> Self {
-        let (killed_by, errored) = Default::default();
-        MutantResult { mutant, status, killed_by, errored, reason: Some(reason), duplicate_of: None, probability: None }
+        let (killed_by, errored, duplicate_of, probability, improve) = Default::default();
+        MutantResult { mutant, status, killed_by, errored, reason: Some(reason), duplicate_of, probability, improve }
     }
 }
 

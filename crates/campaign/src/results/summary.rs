@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ByCriterion, Criterion, Stratum};
+use crate::{ByCriterion, Criterion, Improvement, Stratum};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
@@ -59,6 +59,8 @@ pub struct ModelSummary {
     pub generators: Vec<GeneratorSummary>,
     #[serde(default)]
     pub work: Work,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub improvement: Option<Improvement>,
 }
 
 /// What a run had to compute for a model, because no earlier run had.

@@ -13,7 +13,7 @@ impl Domain {
     pub const DEFAULT_POINTS: usize = 5;
     pub const MOST_POINTS: usize = 10_000;
 
-    fn covers(&self, input: &str) -> bool {
+    pub(super) fn covers(&self, input: &str) -> bool {
         input.strip_prefix(&self.name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['[', '.']))
     }
 }
@@ -188,7 +188,7 @@ impl Variable {
         self.fit((from * (1.0 - fraction) + to * fraction).max(from.min(to)).min(from.max(to)))
     }
 
-    fn fit(&self, value: f64) -> f64 {
+    pub(super) fn fit(&self, value: f64) -> f64 {
         match self.ty.resolution() {
             Some(step) => (value / step).round() * step + 0.0,
             None if self.ty == Type::Single => f64::from(value as f32),

@@ -18,7 +18,7 @@ const MAX_VALUES: u64 = 100_000_000;
 /// For each point of one variable, its value and its coordinate.
 type Points = Vec<(f64, f64)>;
 /// By variable, inputs first.
-type Candidate = Vec<Points>;
+pub(super) type Candidate = Vec<Points>;
 
 pub(super) fn tests(space: &Space, clock: Clock, count: usize, mut random: Random) -> Result<Vec<Test>, String> {
     let variables: Vec<&Variable> = space.inputs.iter().chain(&space.parameters).collect();
@@ -37,17 +37,23 @@ pub(super) fn tests(space: &Space, clock: Clock, count: usize, mut random: Rando
         let best = (1..CANDIDATES).fold(0, |best, other| if nearest[other] > nearest[best] { other } else { best });
         chosen.push(std::mem::take(&mut candidates[best]));
     }
-    let test = |(candidate, number): (&Candidate, usize)| {
-        let (inputs, parameters) = candidate.split_at(space.inputs.len());
-        let row = |&sample| space.inputs.iter().zip(inputs).map(move |(v, points)| value(v, points, sample, samples));
-        Test {
-            name: format!("generated-{number}"),
-            times: changes.iter().map(|sample| clock.time(sample * clock.stride)).collect(),
-            rows: changes.iter().flat_map(row).collect(),
-            parameters: parameters.iter().flatten().map(|point| point.0).collect(),
-        }
+    let test = |(candidate, number): (&Candidate, usize)| Test {
+        name: format!("generated-{number}"),
+        ..assemble(space, clock, &changes, candidate)
     };
     Ok(chosen.iter().zip(1..).map(test).collect())
+}
+
+/// A test with no name, and a row for each of `changes`.
+pub(super) fn assemble(space: &Space, clock: Clock, changes: &[u64], candidate: &Candidate) -> Test {
+    let ((inputs, parameters), samples) = (candidate.split_at(space.inputs.len()), clock.samples());
+    let row = |&sample| space.inputs.iter().zip(inputs).map(move |(v, points)| value(v, points, sample, samples));
+    Test {
+        name: String::new(),
+        times: changes.iter().map(|sample| clock.time(sample * clock.stride)).collect(),
+        rows: changes.iter().flat_map(row).collect(),
+        parameters: parameters.iter().flatten().map(|point| point.0).collect(),
+    }
 }
 
 /// For tests that have a row at every step.
@@ -58,7 +64,7 @@ pub(super) fn check_size(count: usize, inputs: usize, steps: usize) -> Result<()
 }
 
 /// The samples at which an input can change, unless there are more than `most`.
-fn changes(space: &Space, samples: u64, points: impl Fn(&Variable) -> u64, most: u64) -> Option<Vec<u64>> {
+pub(super) fn changes(space: &Space, samples: u64, points: impl Fn(&Variable) -> u64, most: u64) -> Option<Vec<u64>> {
     if space.inputs.iter().any(|input| input.domain.shape == Shape::Linear && points(input) > 1) {
         return (samples <= most).then(|| (0..samples).collect());
     }

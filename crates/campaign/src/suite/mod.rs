@@ -5,8 +5,10 @@
 
 mod cells;
 mod domain;
+mod freedom;
 mod generate;
 mod obey;
+mod search;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -23,7 +25,9 @@ use mutagrid_formalism::{Code, Compiled, Diagnostic, Environment};
 use serde::{Deserialize, Serialize};
 
 pub use domain::AssumedDomain;
+pub use freedom::Freedom;
 pub use obey::{Chance, Premise};
+pub use search::Search;
 
 use crate::random::Random;
 use crate::spreadsheet::protect;
@@ -125,8 +129,7 @@ impl Suite {
     /// A stimulus for each test, in the order of the program's inputs and parameters.
     pub fn stimuli(&self, program: &Program) -> Result<Vec<Stimulus>, Error> {
         let tests = self.arranged(&names(program.inputs()), &names(program.parameters()));
-        let stimulus = |Test { times, rows, parameters, .. }| Stimulus { times, rows, parameters };
-        Ok(tests.map_err(|message| Error::new("tests", message))?.into_iter().map(stimulus).collect())
+        Ok(tests.map_err(|message| Error::new("tests", message))?.into_iter().map(Stimulus::from).collect())
     }
 
     /// A table that [`Suite::parse`] reads as exactly this suite.

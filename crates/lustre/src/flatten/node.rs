@@ -98,7 +98,9 @@ impl<'a> Flattener<'a> {
         let mut excused = Vec::new();
         for statement in &node.statements {
             let outer = self.flat.graph.enter(&statement.key);
+            let caller = self.flat.graph.location.replace(node.location(statement).into());
             let outcome = self.statement(&scope, node, statement);
+            self.flat.graph.location = caller;
             self.flat.graph.leave(outer);
             if outcome.is_err() {
                 excused.extend(statement.defined());

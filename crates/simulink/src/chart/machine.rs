@@ -162,6 +162,7 @@ impl<'c> Machine<'c> {
         let (mut bodies, mut outcome) = (Vec::new(), Ok(()));
         while let Some((routine, state, function)) = self.unwritten.pop() {
             let (outer, place) = (b.suspend(), b.enter((&self.path, routine, state)));
+            b.label(|| self.path.clone());
             let done = b.begin_scope();
             outcome = outcome.and(match routine {
                 Routine::Activate => self.activate(b, state, done),

@@ -78,7 +78,7 @@ fn settle<T>(
 ) -> std::result::Result<(Compiled, T), Problems> {
     let mut learnt = Learnt::new(netlist, timing);
     for passes in 0.. {
-        let mut pass = Pass::new(model, settings, netlist, &mut learnt, Builder::default())?;
+        let mut pass = Pass::new(model, settings, netlist, &mut learnt, Builder::labelling(settings.is_labelled))?;
         pass.lower_model();
         if pass.is_settled() {
             let extension = extend(&mut pass);

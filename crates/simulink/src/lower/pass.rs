@@ -366,6 +366,7 @@ impl<'a> Pass<'a> {
         part: impl FnOnce(&mut Cx<'_, 'a>) -> Result<T>,
     ) -> (Option<T>, Code) {
         let (suspended, place) = (self.b.suspend(), self.b.enter((self.netlist.nodes[node].key, phase)));
+        self.b.label(|| self.netlist.path(node));
         let result = part(&mut Cx { pass: self, node });
         self.b.leave(place);
         let code = self.b.resume(suspended);
