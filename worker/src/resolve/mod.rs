@@ -71,6 +71,10 @@ impl Resolver<'_> {
         let (declared, typed) = &self.provers;
         let hunt = Hunt { bench: self.bench, blobs: self.blobs, criterion: self.effort.criterion, mutant, program };
         let proved = |reason| Ok(open(Finding::Proved.into(), reason));
+        if let Some(proof) = declared.prove(program) {
+            let general = typed.as_ref().map_or(Some(proof), |typed| typed.prove(program));
+            return proved(words::proved(general.unwrap_or(proof), general.is_none()));
+        }
         let exhaustion = self.exhaust(program);
         match &exhaustion {
             Exhaustion::Alike { states } => {
@@ -86,13 +90,7 @@ impl Resolver<'_> {
                     return Ok(Resolved { resolution, reason: words::shortest(steps), test: Some(whole.into()) });
                 }
             }
-            Exhaustion::Unkillable => {}
-            Exhaustion::Unknown => {
-                if let Some(proof) = declared.prove(program) {
-                    let general = typed.as_ref().map_or(Some(proof), |typed| typed.prove(program));
-                    return proved(words::proved(general.unwrap_or(proof), general.is_none()));
-                }
-            }
+            Exhaustion::Unkillable | Exhaustion::Unknown => {}
         }
         let examined = self.examine(mutant, program)?;
         let is_hopeless = exhaustion == Exhaustion::Unkillable && self.effort.criterion == Criterion::Output;

@@ -1,15 +1,15 @@
 //! Where the difference between a mutant and its original arises and is lost, and how near a test takes it to an output.
 
+mod align;
 mod graph;
 mod joint;
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use crate::program::{Action, Name, Stmt};
-use crate::{Engine, Op, Program, Role, Stimulus, Tolerance, Value, compare};
-use graph::{Direction, Graph};
+use crate::{Engine, Op, Program, Role, Stimulus, Tolerance, compare};
+use align::{Alignment, Likeness};
+use graph::Direction;
 use joint::{Gauge, join};
 
 /// The statements that a search watches after the place where the difference is lost, and the comparisons before them.
@@ -50,36 +50,6 @@ pub struct Nearness {
     pub costs: Vec<f64>,
 }
 
-/// What a statement does, in terms that are the same in both programs.
-fn signature(program: &Program, action: &Action) -> Vec<u64> {
-    let value = |value: &Value| match value {
-        Value::Const(number) => [0, number.to_bits()],
-        Value::Reg(reg) => [program.registers[reg.index()].name, program.registers[reg.index()].initial.to_bits()],
-    };
-    let mut words = Vec::from_iter(action.operands().iter().chain(&action.target().map(Value::from)).flat_map(value));
-    match action {
-        Action::Assign { op, .. } => words.push(*op as u64),
-        Action::Load { array, .. } => {
-            words.extend(program.arrays[array.0 as usize].initial.iter().map(|n| n.to_bits()))
-        }
-        Action::Call(function) => words.push(program.functions[function.0 as usize].name),
-        Action::Exit(depth) => words.push((*depth).into()),
-        _ => {}
-    }
-    words
-}
-
-/// How the statements of the two programs correspond.
-struct Alignment<'a> {
-    graph: Graph<'a>,
-    /// By statement of the mutant: whether the original has one of its name, and if so, whether that does the same.
-    is_same: Vec<Option<bool>>,
-    /// The names of those that the edit changed, or failing those, added or removed.
-    edited: Vec<Name>,
-    /// Whether the first of those in each place has run. Later ones may differ only because their names have moved.
-    runs: Vec<Gauge>,
-}
-
 impl Contrast {
     /// None unless the two have one clock and the same columns.
     pub fn new(original: &Program, mutant: &Program, engine: Engine) -> Option<Self> {
@@ -90,52 +60,26 @@ impl Contrast {
         })
     }
 
-    fn align(&self) -> Alignment<'_> {
-        let (graph, originals) = (Graph::of(&self.mutant), Graph::of(&self.original).statements);
-        let mut by_name: FxHashMap<Name, (&Stmt, bool)> =
-            originals.iter().rev().map(|stmt| (stmt.name, (*stmt, false))).collect();
-        let is_same = Vec::from_iter(graph.statements.iter().map(|own| {
-            let (other, is_matched) = by_name.get_mut(&own.name)?;
-            *is_matched = true;
-            let is_alike = other.action.operands().len() == own.action.operands().len();
-            is_alike.then(|| signature(&self.original, &other.action) == signature(&self.mutant, &own.action))
-        }));
-        let named = |wanted| {
-            graph.statements.iter().zip(&is_same).filter(move |(_, is)| **is == wanted).map(|(stmt, _)| stmt.name)
-        };
-        let mut edited = Vec::from_iter(named(Some(false)));
-        if edited.is_empty() {
-            edited.extend(named(None).chain(originals.iter().map(|stmt| stmt.name).filter(|name| !by_name[name].1)));
-        }
-        let mut places = FxHashSet::default();
-        let place =
-            |name: Name| self.mutant.place_of(name).or(self.original.place_of(name)).map_or(name, |(place, _)| *place);
-        let run = |&name: &Name| {
-            Gauge::Run(name, by_name.get(&name).map_or([false, true], |(_, is_matched)| [true, *is_matched]))
-        };
-        let runs = edited.iter().filter(|&&name| places.insert(place(name))).map(run).collect();
-        Alignment { graph, is_same, edited, runs }
-    }
-
     /// `is_edited` tells the labels of the block that the edit is in. Also gives a guide that starts where the
     /// difference is lost.
     pub fn examine(&self, tests: &[Stimulus], is_edited: &dyn Fn(&str) -> bool) -> (Fate, Guide) {
-        let Alignment { graph, is_same, edited, runs } = self.align();
+        let Alignment { graph, likeness, edited, runs } = Alignment::of(&self.original, &self.mutant);
         let is_changed = |&node: &usize| edited.contains(&graph.statements[node].name);
-        let changed = Vec::from_iter((0..is_same.len()).filter(|&node| is_same[node] != Some(true)).filter(is_changed));
+        let changed = Vec::from_iter((0..likeness.len()).filter(|&node| likeness[node] != Likeness::Same).filter(is_changed));
         let observed = self.mutant.observed().filter_map(|column| Some(graph.register(column.value.reg()?)));
         let ends =
-            (0..is_same.len()).filter(|&node| matches!(graph.statements[node].action, Action::Fail(_) | Action::Stop));
+            (0..likeness.len()).filter(|&node| matches!(graph.statements[node].action, Action::Fail(_) | Action::Stop));
         let mut by_nearness = graph.reach(observed, Direction::Backward);
         by_nearness.extend(graph.reach(ends, Direction::Backward));
         let operands = |node: usize| {
-            (0..is_same[node].map_or(0, |_| graph.statements[node].action.operands().len())).map(move |at| (node, at))
+            let count = if likeness[node].pairs_operands() { graph.statements[node].action.operands().len() } else { 0 };
+            (0..count).map(move |at| (node, at))
         };
-        let mut is_open = vec![changed.is_empty(); is_same.len()];
+        let mut is_open = vec![changed.is_empty(); likeness.len()];
         graph.reach(changed.clone(), Direction::Forward).into_iter().for_each(|node| is_open[node] = true);
         by_nearness.retain(|&node| std::mem::take(&mut is_open[node]));
         let can_differ = |&(node, at): &(usize, usize)| {
-            is_same[node] == Some(false) || graph.statements[node].action.operands()[at].reg().is_some()
+            likeness[node] != Likeness::Same || graph.statements[node].action.operands()[at].reg().is_some()
         };
         let watched = Vec::from_iter(by_nearness.into_iter().flat_map(operands).filter(can_differ));
 
@@ -155,7 +99,7 @@ impl Contrast {
             let Stmt { name, action } = graph.statements[node];
             let is_variable =
                 action.operands()[at].reg().is_some_and(|reg| !self.mutant.registers[reg.index()].scratch);
-            is_variable && is_same[node] == Some(true) || label(*name).is_some_and(|label| !is_edited(&label))
+            is_variable && likeness[node] == Likeness::Same || label(*name).is_some_and(|label| !is_edited(&label))
         };
         let differing = || watched.iter().zip(in_operands).filter(|(_, shows)| **shows).map(|(watch, _)| watch);
         let reached = self.mutant.columns.iter().zip(in_columns).filter(|(_, shows)| **shows).map(|(column, _)| column);

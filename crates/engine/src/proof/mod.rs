@@ -21,6 +21,9 @@ use range::Range;
 use crate::program::{Action, walk};
 use crate::{Op, Program, Tolerance};
 
+/// So many statements on numbers take as long as one on ranges.
+const PLAIN_STATEMENTS: u64 = 8;
+
 /// The values that tests may give an input or a parameter.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Allowed {
@@ -87,7 +90,7 @@ impl<'a> Prover<'a> {
         };
         self.original
             .has_the_frame_of(mutant)
-            .then(|| question.answer(self.effort))
+            .then(|| question.answer(self.effort.saturating_mul(PLAIN_STATEMENTS)))
             .flatten()
             .unwrap_or(Exhaustion::Unknown)
     }
