@@ -17,7 +17,7 @@ use crate::subject::Bench;
 use hunt::Hunt;
 
 /// What a method of proof may execute, for each test of the budget.
-const STATEMENTS_PER_TEST: u64 = 200_000;
+const STATEMENTS_PER_TEST: u64 = 600_000;
 
 struct Resolver<'a> {
     bench: &'a Bench,

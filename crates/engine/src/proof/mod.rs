@@ -2,8 +2,10 @@
 //!
 //! To behave alike is to give the same columns at the same times, those of requirements too, and to end alike.
 
+mod copies;
 mod exhaust;
 mod explore;
+mod facts;
 mod path;
 mod range;
 mod simplify;
@@ -22,7 +24,7 @@ use crate::program::{Action, walk};
 use crate::{Op, Program, Tolerance};
 
 /// So many statements on numbers take as long as one on ranges.
-const PLAIN_STATEMENTS: u64 = 8;
+const PLAIN_STATEMENTS: u64 = 4;
 
 /// The values that tests may give an input or a parameter.
 #[derive(Clone, Debug, PartialEq)]

@@ -8,7 +8,7 @@ use crate::run::{MAX_CALL_DEPTH, STEP_BUDGET};
 use crate::{Cause, Function, Program, Value};
 
 /// A statement on formulas costs as much as so many on numbers.
-const COST: u64 = 8;
+const COST: u64 = 16;
 
 /// Why a body was left before its end.
 pub(super) enum Halt {

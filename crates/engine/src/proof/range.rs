@@ -207,6 +207,12 @@ impl Range {
         picked.map_or_else(|| (Range::bound(op, args), 0), |index| (args[index], 1 << index))
     }
 
+    pub(super) fn square(self) -> Range {
+        let size = Range::apply(Op::Abs, [self, Range::of(0.0), Range::of(0.0)]).0;
+        let ends = Range::between(size.low * size.low, size.high * size.high);
+        Range { has_nan: self.has_nan, wholes: if self.has_nan { 0 } else { ends.wholes }, ..ends }
+    }
+
     fn case_by_case(op: Op, [a, b, c]: [Range; 3]) -> (Range, u8) {
         let (mut results, mut picks) = (None::<Range>, (1 << op.arity()) - 1);
         for a in a.members() {
@@ -291,6 +297,7 @@ mod tests {
                 let (range, picks) = Range::apply(op, [*a, *b, zero.0]);
                 for (&x, &y) in xs.iter().flat_map(|x| ys.iter().map(move |y| (x, y))) {
                     let result = op.eval(x, y, 0.0);
+                    assert!(a.square().has(x * x));
                     let is_result =
                         |operand: f64| operand.to_bits() == result.to_bits() || operand.is_nan() && result.is_nan();
                     let picks_hold =

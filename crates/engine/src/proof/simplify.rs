@@ -1,7 +1,8 @@
 //! Rewrites a program by what holds in all of its runs.
 
 use super::Domains;
-use super::survey::{Fact, Seen, survey};
+use super::facts::Fact;
+use super::survey::survey;
 use crate::optimize::{optimize, remove_idle_code};
 use crate::program::{Action, Stmt};
 use crate::{Op, Program, Value};
@@ -12,7 +13,7 @@ pub(super) fn simplified(program: &Program, domains: &Domains, effort: u64) -> P
     numbered.bodies_mut().for_each(|body| number(body, &mut count));
     if let Some(facts) = survey(&numbered, domains, effort) {
         numbered.bodies_mut().for_each(|body| rewrite(body, &facts.statements));
-        numbered.columns.iter_mut().zip(facts.columns).for_each(|(column, seen)| replace(&mut column.value, seen));
+        numbered.columns.iter_mut().zip(facts.columns).for_each(|(column, seen)| column.value = seen.simplest(column.value));
         optimize(&mut numbered);
         if facts.ends_in_time {
             remove_idle_code(&mut numbered);
@@ -28,26 +29,18 @@ fn number(body: &mut [Stmt], count: &mut u64) {
     }
 }
 
-fn replace(value: &mut Value, seen: Seen) {
-    match seen {
-        Seen::Never => *value = Value::ZERO,
-        Seen::Always(number) => *value = number.into(),
-        Seen::Varying => {}
-    }
-}
-
 fn rewrite(body: &mut Vec<Stmt>, facts: &[Fact]) {
     body.retain(|stmt| facts[stmt.name as usize].is_reached);
     for Stmt { name, action } in body {
         let Fact { operands, result, unpicked, .. } = facts[*name as usize];
-        action.operands_mut().iter_mut().zip(operands).for_each(|(value, seen)| replace(value, seen));
+        action.operands_mut().iter_mut().zip(operands).for_each(|(value, seen)| *value = seen.simplest(*value));
         action.bodies_mut().iter_mut().for_each(|inner| rewrite(inner, facts));
-        let known = match (&mut *action, result) {
-            (Action::If { condition, .. }, _) => {
-                replace(condition, result);
+        let known = match (&mut *action, result.value()) {
+            (Action::If { condition, .. }, truth) => {
+                *condition = truth.unwrap_or(*condition);
                 None
             }
-            (_, Seen::Always(number)) => Some(number.into()),
+            (_, Some(number)) => Some(number),
             (Action::Assign { args, .. }, _) => args.get(unpicked.trailing_ones() as usize).copied(),
             _ => None,
         };

@@ -1,53 +1,18 @@
 //! Runs a program on ranges in place of numbers, to learn what holds of each statement in every run.
 
 use super::Domains;
+use super::copies::Copies;
+use super::facts::{Fact, Facts, Operand};
 use super::range::Range;
 use crate::program::{Action, Stmt, walk};
 use crate::reference::cell_index;
 use crate::run::STEP_BUDGET;
-use crate::{Function, Program, Reg, Value};
+use crate::{Function, Op, Program, Reg, Value};
 
 /// A loop that may have ended is followed this far, before all further rounds are taken together.
 const UNROLLED: usize = 32;
 const DEEPEST_CALL: usize = 24;
 const STOPS: [f64; 4] = [-f64::MAX, -0.0, 0.0, f64::MAX];
-
-/// Whether a value has always been the same.
-#[derive(Clone, Copy, Default)]
-pub(super) enum Seen {
-    #[default]
-    Never,
-    Always(f64),
-    Varying,
-}
-
-impl Seen {
-    fn note(&mut self, range: Range) {
-        *self = match (*self, range.constant()) {
-            (Seen::Never, Some(number)) => Seen::Always(number),
-            (Seen::Always(before), Some(number)) if before.to_bits() == number.to_bits() => *self,
-            _ => Seen::Varying,
-        }
-    }
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Fact {
-    pub is_reached: bool,
-    pub operands: [Seen; 3],
-    /// Of an `If`, the truth of its condition.
-    pub result: Seen,
-    /// A bit for each operand that may not be the result.
-    pub unpicked: u8,
-}
-
-pub(super) struct Facts {
-    /// By the statement's name, which must be its number.
-    pub statements: Vec<Fact>,
-    pub columns: Vec<Seen>,
-    /// No step can spend its budget of loop iterations and calls.
-    pub ends_in_time: bool,
-}
 
 /// The ways in which a piece of code may end, failure aside.
 #[derive(Clone, Copy)]
@@ -75,6 +40,7 @@ struct Survey<'a> {
     /// While code runs that a real run may skip: the cells that it has written, with what they held.
     overwritten: Vec<(usize, Range)>,
     doubts: usize,
+    copies: Copies<'a>,
     calls: Vec<Function>,
     /// In this step, at least as many loop iterations and calls as in any real run.
     spent: u32,
@@ -97,11 +63,12 @@ pub(super) fn survey(program: &Program, domains: &Domains, effort: u64) -> Optio
     }
     let facts = Facts {
         statements: vec![Fact::default(); program.size()],
-        columns: vec![Seen::Never; program.columns.len()],
+        columns: vec![Operand::default(); program.columns.len()],
         ends_in_time: true,
     };
     let (overwritten, doubts, calls, spent) = Default::default();
-    let mut survey = Survey { program, domains, cells, arrays, overwritten, doubts, calls, spent, facts, effort };
+    let copies = Copies::new(&program.registers);
+    let mut survey = Survey { program, domains, cells, copies, arrays, overwritten, doubts, calls, spent, facts, effort };
     let (clock, mut flow) = (program.clock, survey.body(&program.init)?);
     for step in 0..=clock.last {
         if !flow.goes_on {
@@ -145,6 +112,7 @@ impl Survey<'_> {
 
     fn write(&mut self, cell: usize, range: Range) {
         let before = std::mem::replace(&mut self.cells[cell], range);
+        self.copies.change(cell, None);
         if self.doubts > 0 && self.program.registers.get(cell).is_none_or(|register| !register.scratch) {
             self.overwritten.push((cell, before));
         }
@@ -161,12 +129,14 @@ impl Survey<'_> {
         self.doubts -= 1;
         for (cell, before) in self.overwritten.drain(doubt..) {
             self.cells[cell] = self.cells[cell].join(before);
+            self.copies.change(cell, None);
         }
     }
 
     /// Runs `round` any number of times.
     fn settle(&mut self, round: impl Fn(&mut Self) -> Option<Flow>) -> Option<u128> {
-        let mut exits = 0;
+        // The second round without a change is one in which no copy of an earlier round counts.
+        let (mut exits, mut was_calm) = (0, false);
         loop {
             let doubt = self.doubt();
             exits |= round(self)?.exits;
@@ -175,7 +145,7 @@ impl Survey<'_> {
             earliest.sort_by_key(|(cell, _)| *cell);
             earliest.dedup_by_key(|(cell, _)| *cell);
             earliest.retain(|(cell, before)| self.cells[*cell] != *before);
-            if earliest.is_empty() {
+            if std::mem::replace(&mut was_calm, earliest.is_empty()) && was_calm {
                 return Some(exits);
             }
             earliest.into_iter().for_each(|(cell, before)| self.cells[cell] = before.widen(self.cells[cell], &STOPS));
@@ -183,11 +153,12 @@ impl Survey<'_> {
     }
 
     fn step(&mut self, time: Range) -> Option<Flow> {
-        let program = self.program;
+        let Survey { program, domains, .. } = *self;
         self.spend(1 + program.inputs.len() + program.columns.len())?;
-        (self.cells[Reg::TIME.index()], self.spent) = (time, 0);
-        for (input, allowed) in program.inputs.iter().zip(&self.domains.inputs) {
-            self.cells[input.reg.index()] = allowed.range();
+        self.spent = 0;
+        self.write(Reg::TIME.index(), time);
+        for (input, allowed) in program.inputs.iter().zip(&domains.inputs) {
+            self.write(input.reg.index(), allowed.range());
         }
         let flow = self.body(&program.output)?;
         if !flow.goes_on {
@@ -195,7 +166,7 @@ impl Survey<'_> {
         }
         for (position, column) in program.columns.iter().enumerate() {
             let range = self.read(column.value);
-            self.facts.columns[position].note(range);
+            self.facts.columns[position].note(range, self.copies.source(column.value));
         }
         self.body(&program.update)
     }
@@ -221,26 +192,29 @@ impl Survey<'_> {
         let (mut args, number) = ([Range::of(0.0); 3], *name as usize);
         for (position, &value) in action.operands().iter().enumerate() {
             args[position] = self.read(value);
-            self.facts.statements[number].operands[position].note(args[position]);
+            self.facts.statements[number].operands[position].note(args[position], self.copies.source(value));
         }
         let fact = &mut self.facts.statements[number];
         fact.is_reached = true;
         match action {
-            Action::Assign { target, op, .. } => {
-                let (result, picks) = Range::apply(*op, args);
-                fact.result.note(result);
+            Action::Assign { target, op, args: operands } => {
+                let is_square = *op == Op::Mul && operands[0] == operands[1];
+                let (result, picks) = if is_square { (args[0].square(), 0) } else { Range::apply(*op, args) };
+                fact.result.note(result.constant().map(Value::from));
                 fact.unpicked |= !picks;
+                let source = operands.get(picks.trailing_zeros() as usize).and_then(|&picked| self.copies.source(picked));
                 self.write(target.index(), result);
+                self.copies.change(target.index(), source.filter(|source| source != target));
             }
             Action::Load { target, array, .. } => {
                 let result = self.load(array.0 as usize, args[0])?;
-                self.facts.statements[number].result.note(result);
+                self.facts.statements[number].result.note(result.constant().map(Value::from));
                 self.write(target.index(), result);
             }
             Action::Store { array, .. } => self.store(array.0 as usize, args[0], args[1])?,
             Action::If { branches, .. } => {
                 let truth = args[0].truth();
-                fact.result.note(truth.map_or(Range::ANY, |truth| Range::of(truth.into())));
+                fact.result.note(truth.map(Value::from));
                 return match truth {
                     Some(truth) => self.body(&branches[usize::from(!truth)]),
                     None => self.either(branches),
@@ -325,7 +299,7 @@ impl Survey<'_> {
         self.calls.push(function);
         let flow = self.round(body);
         self.calls.pop();
-        saved.into_iter().for_each(|(cell, range)| self.cells[cell] = range);
+        saved.into_iter().for_each(|(cell, range)| self.write(cell, range));
         flow
     }
 }

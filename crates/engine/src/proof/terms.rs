@@ -177,7 +177,8 @@ impl Terms {
         if let Some(id) = known {
             return id;
         }
-        let (range, picks) = Range::apply(op, args.map(|id| self.range(id)));
+        let is_square = op == Op::Mul && a == b;
+        let (range, picks) = if is_square { (self.range(a).square(), 0) } else { Range::apply(op, args.map(|id| self.range(id))) };
         if picks != 0 {
             return args[picks.trailing_zeros() as usize];
         }
