@@ -31,14 +31,17 @@ impl Likeness {
         if discriminant(before) != discriminant(after) || before.operands().len() != after.operands().len() {
             return Likeness::Unlike;
         }
-        let cells = |program: &Program, array: &crate::Array| Vec::from_iter(program.arrays[array.0 as usize].initial.iter().map(|n| n.to_bits()));
+        let cells = |program: &Program, array: &crate::Array| {
+            Vec::from_iter(program.arrays[array.0 as usize].initial.iter().map(|n| n.to_bits()))
+        };
         let does_the_same = match (before, after) {
             (Action::Assign { op: a, .. }, Action::Assign { op: b, .. }) => a == b,
             (Action::Load { array: a, .. }, Action::Load { array: b, .. }) => cells(original, a) == cells(mutant, b),
             (Action::Exit(a), Action::Exit(b)) => a == b,
             _ => true,
         };
-        let values = |action: &Action| Vec::from_iter(action.operands().iter().copied().chain(action.target().map(Value::from)));
+        let values =
+            |action: &Action| Vec::from_iter(action.operands().iter().copied().chain(action.target().map(Value::from)));
         let mut likeness = if does_the_same { Likeness::Same } else { Likeness::Changed };
         for (a, b) in values(before).into_iter().zip(values(after)) {
             match a.reg().zip(b.reg()).map(|(a, b)| (&original.registers[a.index()], &mutant.registers[b.index()])) {
@@ -82,10 +85,14 @@ impl<'a> Alignment<'a> {
         let mut edited = Vec::from_iter(named(&[Likeness::Rewired, Likeness::Changed, Likeness::Unlike]));
         edited.retain(|&name| changed.is_empty() || changed.contains(&place(name)));
         if edited.is_empty() {
-            edited.extend(named(&[Likeness::Added]).chain(originals.iter().map(|stmt| stmt.name).filter(|name| !by_name[name].1)));
+            edited.extend(
+                named(&[Likeness::Added]).chain(originals.iter().map(|stmt| stmt.name).filter(|name| !by_name[name].1)),
+            );
         }
         let mut places = FxHashSet::default();
-        let run = |&name: &Name| Gauge::Run(name, by_name.get(&name).map_or([false, true], |(_, is_matched)| [true, *is_matched]));
+        let run = |&name: &Name| {
+            Gauge::Run(name, by_name.get(&name).map_or([false, true], |(_, is_matched)| [true, *is_matched]))
+        };
         let runs = edited.iter().filter(|&&name| places.insert(place(name))).map(run).collect();
         Alignment { graph, likeness, edited, runs }
     }

@@ -65,14 +65,16 @@ impl Contrast {
     pub fn examine(&self, tests: &[Stimulus], is_edited: &dyn Fn(&str) -> bool) -> (Fate, Guide) {
         let Alignment { graph, likeness, edited, runs } = Alignment::of(&self.original, &self.mutant);
         let is_changed = |&node: &usize| edited.contains(&graph.statements[node].name);
-        let changed = Vec::from_iter((0..likeness.len()).filter(|&node| likeness[node] != Likeness::Same).filter(is_changed));
+        let changed =
+            Vec::from_iter((0..likeness.len()).filter(|&node| likeness[node] != Likeness::Same).filter(is_changed));
         let observed = self.mutant.observed().filter_map(|column| Some(graph.register(column.value.reg()?)));
         let ends =
             (0..likeness.len()).filter(|&node| matches!(graph.statements[node].action, Action::Fail(_) | Action::Stop));
         let mut by_nearness = graph.reach(observed, Direction::Backward);
         by_nearness.extend(graph.reach(ends, Direction::Backward));
         let operands = |node: usize| {
-            let count = if likeness[node].pairs_operands() { graph.statements[node].action.operands().len() } else { 0 };
+            let count =
+                if likeness[node].pairs_operands() { graph.statements[node].action.operands().len() } else { 0 };
             (0..count).map(move |at| (node, at))
         };
         let mut is_open = vec![changed.is_empty(); likeness.len()];

@@ -22,6 +22,8 @@ const MOST_VARIABLES: usize = 2000;
 const MOST_ASSUMPTIONS: usize = 200;
 /// Of all states together.
 const MOST_SLOTS: usize = 2 << 20;
+/// Where the effort would not last for so many states, it is not worth spending.
+const FEWEST_STATES: u64 = 32;
 /// A range may grow this often before it is widened.
 const EXACT_GROWTHS: usize = 3;
 
@@ -59,6 +61,7 @@ struct Explorer<'a> {
     /// By variable, the numbers that it has held.
     modes: Vec<FxHashSet<u64>>,
     reads_time: bool,
+    effort_for_a_state: u64,
 }
 
 /// The number of states, if the two behave alike in all. They have the same clock and columns.
@@ -134,6 +137,7 @@ impl<'a> Explorer<'a> {
             namesakes,
             modes,
             reads_time,
+            effort_for_a_state: effort / FEWEST_STATES,
         })
     }
 
@@ -170,7 +174,11 @@ impl<'a> Explorer<'a> {
     fn successors(&mut self, state: Option<&State>) -> Result<Vec<State>, Halt> {
         self.bench.terms.forget();
         let (mut paths, mut found) = (vec![Vec::<Assumption>::new()], Vec::new());
+        let least_left = self.bench.effort.saturating_sub(self.effort_for_a_state);
         while let Some(assumptions) = paths.pop() {
+            if self.bench.effort < least_left {
+                return Err(Halt::GiveUp);
+            }
             self.bench.spend(self.bench.terms.len() + 8 * (self.variables.len() + assumptions.len() + 8))?;
             self.bench.terms.assume(&assumptions);
             self.paths.iter_mut().for_each(|path| (path.is_stopping, path.spent) = (false, 0));

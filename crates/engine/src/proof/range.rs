@@ -10,6 +10,7 @@ pub(super) const LESS: Orders = 1;
 pub(super) const EQUAL: Orders = 2;
 pub(super) const GREATER: Orders = 4;
 pub(super) const UNORDERED: Orders = 8;
+pub(super) const ALL_ORDERS: Orders = 15;
 
 /// So many combinations of operands are tried one by one.
 const MOST_CASES: u32 = 64;
@@ -48,6 +49,11 @@ pub(super) fn orders_of(op: Op) -> Option<Orders> {
         Op::Ne => Some(LESS | GREATER | UNORDERED),
         _ => None,
     }
+}
+
+/// With the two numbers swapped.
+pub(super) fn mirrored(orders: Orders) -> Orders {
+    orders & (EQUAL | UNORDERED) | (orders & LESS) << 2 | (orders & GREATER) >> 2
 }
 
 /// Whether two numbers are in one of the orders `wanted`, if those that are `possible` settle it.

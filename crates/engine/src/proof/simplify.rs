@@ -13,7 +13,11 @@ pub(super) fn simplified(program: &Program, domains: &Domains, effort: u64) -> P
     numbered.bodies_mut().for_each(|body| number(body, &mut count));
     if let Some(facts) = survey(&numbered, domains, effort) {
         numbered.bodies_mut().for_each(|body| rewrite(body, &facts.statements));
-        numbered.columns.iter_mut().zip(facts.columns).for_each(|(column, seen)| column.value = seen.simplest(column.value));
+        numbered
+            .columns
+            .iter_mut()
+            .zip(facts.columns)
+            .for_each(|(column, seen)| column.value = seen.simplest(column.value));
         optimize(&mut numbered);
         if facts.ends_in_time {
             remove_idle_code(&mut numbered);

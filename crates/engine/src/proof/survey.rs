@@ -3,7 +3,7 @@
 use super::Domains;
 use super::copies::Copies;
 use super::facts::{Fact, Facts, Operand};
-use super::range::Range;
+use super::range::{ALL_ORDERS, Range, mirrored, orders_of};
 use crate::program::{Action, Stmt, walk};
 use crate::reference::cell_index;
 use crate::run::STEP_BUDGET;
@@ -68,7 +68,8 @@ pub(super) fn survey(program: &Program, domains: &Domains, effort: u64) -> Optio
     };
     let (overwritten, doubts, calls, spent) = Default::default();
     let copies = Copies::new(&program.registers);
-    let mut survey = Survey { program, domains, cells, copies, arrays, overwritten, doubts, calls, spent, facts, effort };
+    let mut survey =
+        Survey { program, domains, cells, copies, arrays, overwritten, doubts, calls, spent, facts, effort };
     let (clock, mut flow) = (program.clock, survey.body(&program.init)?);
     for step in 0..=clock.last {
         if !flow.goes_on {
@@ -197,15 +198,7 @@ impl Survey<'_> {
         let fact = &mut self.facts.statements[number];
         fact.is_reached = true;
         match action {
-            Action::Assign { target, op, args: operands } => {
-                let is_square = *op == Op::Mul && operands[0] == operands[1];
-                let (result, picks) = if is_square { (args[0].square(), 0) } else { Range::apply(*op, args) };
-                fact.result.note(result.constant().map(Value::from));
-                fact.unpicked |= !picks;
-                let source = operands.get(picks.trailing_zeros() as usize).and_then(|&picked| self.copies.source(picked));
-                self.write(target.index(), result);
-                self.copies.change(target.index(), source.filter(|source| source != target));
-            }
+            Action::Assign { target, op, args: operands } => self.assign(number, *target, *op, *operands, args),
             Action::Load { target, array, .. } => {
                 let result = self.load(array.0 as usize, args[0])?;
                 self.facts.statements[number].result.note(result.constant().map(Value::from));
@@ -228,6 +221,31 @@ impl Survey<'_> {
             Action::Stop | Action::Print { .. } => {}
         }
         Some(Flow::ON)
+    }
+
+    fn assign(&mut self, number: usize, target: Reg, op: Op, operands: [Value; 3], mut args: [Range; 3]) {
+        // A limit chooses among the values that it has compared.
+        let comparison =
+            (op == Op::Select && args[0].truth().is_none()).then(|| self.copies.comparison(operands[0])).flatten();
+        if let Some((true_in, [a, b])) = comparison {
+            for (choice, orders) in [(1, true_in), (2, ALL_ORDERS & !true_in)] {
+                let pairs =
+                    [(a, b, orders), (b, a, mirrored(orders))].into_iter().filter(|(own, ..)| *own == operands[choice]);
+                let narrowed =
+                    pairs.filter_map(|(_, other, orders)| args[choice].meet(self.read(other).partners(orders))).next();
+                args[choice] = narrowed.unwrap_or(args[choice]);
+            }
+        }
+        let is_square = op == Op::Mul && operands[0] == operands[1];
+        let (result, picks) = if is_square { (args[0].square(), 0) } else { Range::apply(op, args) };
+        // What a narrowed operand equals, the whole one may not.
+        let (fact, picks) = (&mut self.facts.statements[number], if comparison.is_some() { 0 } else { picks });
+        fact.result.note(result.constant().map(Value::from));
+        fact.unpicked |= !picks;
+        let source = operands.get(picks.trailing_zeros() as usize).and_then(|&picked| self.copies.source(picked));
+        self.write(target.index(), result);
+        self.copies.change(target.index(), source.filter(|&source| source != target));
+        orders_of(op).into_iter().for_each(|orders| self.copies.compare(target, orders, [operands[0], operands[1]]));
     }
 
     fn either(&mut self, branches: &[Vec<Stmt>; 2]) -> Option<Flow> {

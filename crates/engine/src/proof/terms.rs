@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::range::{EQUAL, GREATER, LESS, Orders, Range, UNORDERED, decide, extreme, orders_of};
+use super::range::{EQUAL, GREATER, LESS, Orders, Range, UNORDERED, decide, extreme, mirrored, orders_of};
 use crate::Op;
 
 pub(super) type Id = u32;
@@ -46,10 +46,6 @@ pub(super) struct Terms {
     pub needs_zero_signs: bool,
     /// The assumptions contradict each other.
     pub is_impossible: bool,
-}
-
-fn mirrored(orders: Orders) -> Orders {
-    orders & (EQUAL | UNORDERED) | (orders & LESS) << 2 | (orders & GREATER) >> 2
 }
 
 impl Terms {
@@ -178,7 +174,8 @@ impl Terms {
             return id;
         }
         let is_square = op == Op::Mul && a == b;
-        let (range, picks) = if is_square { (self.range(a).square(), 0) } else { Range::apply(op, args.map(|id| self.range(id))) };
+        let (range, picks) =
+            if is_square { (self.range(a).square(), 0) } else { Range::apply(op, args.map(|id| self.range(id))) };
         if picks != 0 {
             return args[picks.trailing_zeros() as usize];
         }

@@ -4,7 +4,7 @@ use super::*;
 use crate::random_programs::{Choices, program};
 use crate::{Builder, Clock, Engine, Phases, Role, Solver, Stimulus, Type, Value, compare, simulate};
 
-const EFFORT: u64 = 300_000;
+const EFFORT: u64 = 1_000_000;
 
 fn draw(allowed: &Allowed, choices: &mut Choices) -> f64 {
     match allowed {
