@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 
-use mutagrid_campaign::{Excerpt, KeepTraces, Kills, Reading};
+use mutagrid_campaign::{Excerpt, KeepTraces, Kills, Reading, Status};
 use mutagrid_proto::payload::{Fingerprint, Judged, ReuseKeys, Verdicts};
 use mutagrid_proto::{Blob, Blobs, Memo, required};
 
 use crate::memory::Context;
+use crate::roster::State;
 
 /// What the runs of a mutant showed, besides its kills.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +33,8 @@ pub(crate) struct Ledger {
     parts: Vec<Part>,
     /// By line, until all its tests are in.
     kills: HashMap<usize, Kills>,
+    /// By line, until it is closed: why an earlier campaign came to no verdict on these tests.
+    inconclusive: HashMap<usize, String>,
     /// By line and test.
     pub traces: BTreeMap<(usize, usize), Blob>,
 }
@@ -64,8 +67,11 @@ impl Ledger {
             }
             let Some(verdicts) = context.output::<Vec<Verdicts>>(&keys.oracle, &recalled)? else { continue };
             for (line, verdicts) in lines.iter_mut().zip(&verdicts) {
-                // The test that came to no verdict may have left the suite.
-                *line = line.filter(|_| verdicts.inconclusive.is_none());
+                if let Some(reason) = &verdicts.inconclusive {
+                    // In another suite, another test may be the first that comes to no verdict, or none.
+                    let is_same_suite = tests.iter().map(|test| &test[..]).eq(keys.tests.iter().map(String::as_bytes));
+                    self.inconclusive.extend(line.take().filter(|_| is_same_suite).map(|line| (line, reason.clone())));
+                }
                 if let Some(line) = *line {
                     self.absorb(line, verdicts, &positions);
                     let is_known = known.entry(line).or_insert_with(|| vec![false; keys.tests.len()]);
@@ -76,6 +82,10 @@ impl Ledger {
         }
         let mut open = Open::new();
         for &(line, _) in programs {
+            if self.inconclusive.contains_key(&line) {
+                open.entry(Vec::new()).or_default().push(line);
+                continue;
+            }
             // The test that killed first may have left the suite, or moved.
             let first = self.kills.get(&line).and_then(Kills::first).filter(|_| keep_traces == KeepTraces::FirstKill);
             let untraced = first.filter(|&test| !self.traces.contains_key(&(line, test)));
@@ -105,8 +115,9 @@ impl Ledger {
     }
 
     /// Once the line has been judged on all tests.
-    pub(crate) fn close(&mut self, line: usize) -> Kills {
-        self.kills.remove(&line).unwrap_or_default()
+    pub(crate) fn close(&mut self, line: usize) -> State {
+        let kills = self.kills.remove(&line).unwrap_or_default();
+        self.inconclusive.remove(&line).map_or(State::Judged(kills), |reason| State::SetAside(Status::Unjudged, reason))
     }
 
     /// By line. It is read only now, since a whole campaign's would not fit in memory.

@@ -63,3 +63,21 @@ fn the_gates_hold_a_detached_run() {
     assert!(stderr.contains("1 mutant that was killed survives"), "{stderr}");
     assert_eq!(lab.results("remote"), lab.run_locally(3, "small/c.toml --baseline base").1);
 }
+
+#[test]
+#[ignore = "needs tests/run"]
+fn survivors_are_resolved_as_on_one_machine() {
+    let lab = Lab::new();
+    let _servers = (lab.coordinator(), lab.worker("only", 1));
+    fs::write(lab.path("client/small/c.toml"), format!("{SMALL}inputs.u = {{ range = [0, 9] }}\n")).unwrap();
+    lab.run_locally(0, "small/c.toml");
+    let mut locally = lab.command("improve local");
+    lab.expect_of(0, locally.env_remove("MUTAGRID_COORDINATOR"));
+    lab.expect(0, "run small/c.toml --out remote");
+    lab.expect(0, &format!("download {} --wait --out fetched", lab.submit("small/c.toml")));
+    for out in ["remote", "fetched"] {
+        lab.expect(0, &format!("improve {out}"));
+        assert_eq!(lab.results(out), lab.results("local"));
+        assert!(lab.path(&format!("client/{out}/new-tests/small.csv")).exists());
+    }
+}

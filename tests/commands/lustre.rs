@@ -34,6 +34,8 @@ fn a_program_is_checked_simulated_and_given_a_campaign() {
     project.write("x.csv", "time,x\n0,2\n2,3\n");
     assert_eq!(project.expect(0, "simulate p.lus --node sum --inputs x.csv").0, "time,s\n0,2\n1,4\n2,7\n");
     assert!(project.expect(2, "simulate m.mdl --node sum").1.contains("is for Lustre"));
+    let checked = ["check .", "check lib"].map(|command| project.expect(0, command).0.contains(".lus"));
+    assert_eq!(checked, [false, true]);
     project.expect(0, "init p.lus m.mdl --out new.toml");
     let listed = json_lines(&project.expect(0, "mutants new.toml --generator fim --generator lustre --json").0);
     assert!(["m", "p"].iter().all(|model| listed.iter().any(|line| line["model"] == *model)));

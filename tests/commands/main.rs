@@ -7,6 +7,7 @@ mod control;
 mod export;
 mod first_run;
 mod gates;
+mod improve;
 mod incremental;
 mod language_model;
 mod limits;

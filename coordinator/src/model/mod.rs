@@ -250,8 +250,7 @@ impl ModelRun {
             self.work.simulated += lines.len() * tests.len();
             self.work.reused += lines.len() * (suite - first - tests.len());
             if tests.is_empty() {
-                let kills = lines.iter().map(|&line| self.ledger.close(line)).collect();
-                self.roster.update(&lines, Ok(kills), |_, _, kills| State::Judged(kills))?;
+                lines.into_iter().for_each(|line| self.roster.set(line, self.ledger.close(line)));
                 continue;
             }
             self.awaited += lines.len();
@@ -293,7 +292,7 @@ impl ModelRun {
         };
         self.roster.update(&lines, verdicts, |line, _, verdicts| match verdicts.inconclusive {
             Some(reason) => State::SetAside(Status::Unjudged, reason),
-            None => State::Judged(self.ledger.close(line)),
+            None => self.ledger.close(line),
         })?;
         self.awaited -= lines.len();
         self.after_judging(context)

@@ -77,6 +77,8 @@ pub(crate) struct Run<'a> {
     time: f64,
     row: Vec<f64>,
     pub stopping: bool,
+    /// The statements of the bodies that it has entered.
+    pub work: usize,
     pub failure: Option<Failure>,
     /// None if nobody reads it.
     printed: Option<String>,
@@ -95,6 +97,7 @@ impl<'a> Run<'a> {
             time: 0.0,
             row: Vec::new(),
             stopping: false,
+            work: 0,
             failure: None,
             printed,
         };
@@ -181,6 +184,7 @@ impl<'a> Run<'a> {
     }
 
     fn execute(&mut self, body: &[Stmt]) -> Result<(), Leave> {
+        self.work += body.len();
         for stmt in body {
             match &stmt.action {
                 Action::Assign { target, op, args: [a, b, c] } => {

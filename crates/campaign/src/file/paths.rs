@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
+use mutagrid_formalism::is_lustre;
 use walkdir::WalkDir;
 
 use super::node::Node;
@@ -108,7 +109,11 @@ fn is_glob(written: &str) -> bool {
 }
 
 /// A glob such as `models/*` matches the models' data too. One that matches no usual extension means what it says.
+/// Lustre files beside Simulink models are often generated from them, and are left out too.
 fn prefer_models(files: &mut Vec<PathBuf>) {
+    if files.iter().any(|path| has_model_extension(path) && !is_lustre(path)) {
+        files.retain(|path| !is_lustre(path));
+    }
     if files.iter().any(|path| has_model_extension(path)) {
         files.retain(|path| has_model_extension(path));
     }

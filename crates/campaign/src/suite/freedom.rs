@@ -93,7 +93,7 @@ fn listed(input: &Input, variable: &Variable) -> Allowed {
 impl Freedom<'_> {
     /// The test, changed as little as it takes to obey the model's environment up to the end of a run.
     pub fn obedient(&self, test: Stimulus, seed: u64) -> Option<Stimulus> {
-        let Some(environment) = self.environment else { return Some(test) };
+        let Some(environment) = self.environment.filter(|one| !one.constraints.is_empty()) else { return Some(test) };
         let steps = self.clock.samples() as usize;
         let mender = Mender::new(&TestPlan::default(), self.inputs, &self.space, environment, steps).ok()?;
         mender.mend(test.into(), Random::new(seed, &["obey"])).ok().map(Stimulus::from)

@@ -7,6 +7,8 @@ use super::{Allowed, Domains};
 use crate::reference::Run;
 use crate::{Cause, Program, Role, Stimulus, Tolerance};
 
+/// What a step costs besides its statements.
+const OVERHEAD: usize = 32;
 /// Of all the states that are kept at once.
 const MOST_NUMBERS: usize = 8 << 20;
 
@@ -16,7 +18,7 @@ pub enum Exhaustion {
     Alike { states: usize },
     /// No observed column differs while the original runs soundly, but something else does.
     Unkillable,
-    /// The outputs differ at the last row of this test, and on no test sooner.
+    /// The runs part at the last row of this test, and on no test sooner. Only a run tells whether that is a kill.
     Differs(Stimulus),
     /// An input has no finite domain, or the effort is spent.
     Unknown,
@@ -96,11 +98,9 @@ impl Question<'_> {
     /// The programs have the same clock and columns.
     pub(super) fn answer(&self, mut effort: u64) -> Option<Exhaustion> {
         let (inputs, parameters) = (Choices::of(&self.domains.inputs)?, Choices::of(&self.domains.parameters)?);
-        let (clock, size) = (self.programs[0].clock, self.programs.iter().map(|one| one.size()).sum::<usize>());
-        let mut spend = |numbers: usize| {
-            effort = effort.checked_sub((1 + size + numbers + self.guard.map_or(0, |guard| guard.size)) as u64)?;
-            Some(())
-        };
+        let (clock, guard_size) = (self.programs[0].clock, self.guard.map_or(0, |guard| guard.size));
+        let mut spend =
+            |work: usize| effort.checked_sub((OVERHEAD + guard_size + work) as u64).map(|left| effort = left);
         let none = Stimulus::default();
         let mut sides =
             self.programs.map(|program| Side { run: Run::new(program, &none, None), carried: Carried::of(program) });
@@ -114,6 +114,7 @@ impl Question<'_> {
             for (side, program) in sides.iter_mut().zip(self.programs) {
                 let fresh = Run::new(program, &test, None);
                 (fresh.failure.is_none() && !fresh.stopping).then_some(())?;
+                spend(fresh.work + fresh.registers.len())?;
                 (side.run.registers, side.run.arrays) = (fresh.registers, fresh.arrays);
                 side.save(&mut state);
             }
@@ -129,7 +130,9 @@ impl Question<'_> {
             }
             for (number, state) in std::mem::take(&mut layer) {
                 for choice in 0..inputs.count {
-                    spend(state.len())?;
+                    spend(
+                        state.len() + sides.iter_mut().map(|side| std::mem::take(&mut side.run.work)).sum::<usize>(),
+                    )?;
                     let (row, mut numbers) = (inputs.get(choice), state.iter().map(|&bits| f64::from_bits(bits)));
                     sides.iter_mut().for_each(|side| side.restore(&mut numbers));
                     let guarded =

@@ -17,8 +17,11 @@ mod tests;
 
 use std::cell::OnceCell;
 
+use exhaust::Question;
 pub use exhaust::{Exhaustion, Guard};
+use explore::explore;
 use range::Range;
+use simplify::simplified;
 
 use crate::program::{Action, walk};
 use crate::{Op, Program, Tolerance};
@@ -65,7 +68,6 @@ pub enum Proof {
 pub struct Prover<'a> {
     original: &'a Program,
     domains: Domains,
-    bare: Program,
     simplified: OnceCell<Program>,
     effort: u64,
 }
@@ -77,36 +79,34 @@ impl<'a> Prover<'a> {
         if original.clock.start < 0.0 {
             domains.inputs.fill(Allowed::Any);
         }
-        Prover { original, domains, bare: original.unmonitored(), simplified: OnceCell::new(), effort }
+        Prover { original, domains, simplified: OnceCell::new(), effort }
     }
 
     /// For finite domains. Only the sequences of inputs that `guard` accepts count.
     pub fn exhaust(&self, mutant: &Program, tolerance: Tolerance, guard: Option<&Guard>) -> Exhaustion {
-        let (bare, minds_zero_signs) = (mutant.unmonitored(), self.minds_zero_signs(mutant));
-        let question = exhaust::Question {
-            programs: [&self.bare, &bare],
-            domains: &self.domains,
-            guard,
-            tolerance,
-            minds_zero_signs,
-        };
-        self.original
-            .has_the_frame_of(mutant)
-            .then(|| question.answer(self.effort.saturating_mul(PLAIN_STATEMENTS)))
-            .flatten()
-            .unwrap_or(Exhaustion::Unknown)
+        let (domains, minds_zero_signs) = (&self.domains, self.minds_zero_signs(mutant));
+        let is_finite = domains.inputs.iter().chain(&domains.parameters).all(|one| matches!(one, Allowed::OneOf(_)));
+        let answer = is_finite.then(|| self.simplify(mutant)).flatten().and_then(|(original, mutant)| {
+            let question = Question { programs: [original, &mutant], domains, guard, tolerance, minds_zero_signs };
+            question.answer(self.effort.saturating_mul(PLAIN_STATEMENTS))
+        });
+        answer.unwrap_or(Exhaustion::Unknown)
     }
 
     pub fn prove(&self, mutant: &Program) -> Option<Proof> {
-        self.original.has_the_frame_of(mutant).then_some(())?;
-        let original = self.simplified.get_or_init(|| simplify::simplified(&self.bare, &self.domains, self.effort));
-        let simplified = simplify::simplified(&mutant.unmonitored(), &self.domains, self.effort);
+        let (original, simplified) = self.simplify(mutant)?;
         if original.fingerprint() == simplified.fingerprint() {
             return Some(Proof::Simplification);
         }
-        let states =
-            explore::explore([original, &simplified], &self.domains, self.minds_zero_signs(mutant), self.effort);
+        let states = explore([original, &simplified], &self.domains, self.minds_zero_signs(mutant), self.effort);
         states.map(|states| Proof::Exploration { states })
+    }
+
+    /// The original and the mutant, if they can be compared.
+    fn simplify(&self, mutant: &Program) -> Option<(&Program, Program)> {
+        let simplify = |program: &Program| simplified(&program.unmonitored(), &self.domains, self.effort);
+        let original = || self.simplified.get_or_init(|| simplify(self.original));
+        self.original.has_the_frame_of(mutant).then(|| (original(), simplify(mutant)))
     }
 
     /// Whether a requirement may divide by a column, and so tell -0 from 0.
