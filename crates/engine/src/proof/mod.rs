@@ -26,8 +26,8 @@ use simplify::simplified;
 use crate::program::{Action, walk};
 use crate::{Op, Program, Tolerance};
 
-/// So many statements on numbers take as long as one on ranges.
-const PLAIN_STATEMENTS: u64 = 4;
+/// For each statement on ranges, exhaustive search may run so many on numbers. They are cheap, and it always decides.
+const PLAIN_STATEMENTS: u64 = 16;
 
 /// The values that tests may give an input or a parameter.
 #[derive(Clone, Debug, PartialEq)]
