@@ -18,6 +18,9 @@ use crate::subject::Bench;
 /// otherwise make a run endless.
 const STEP_FACTOR: u64 = 1000;
 const FREE_STEPS: u64 = 1_000_000;
+/// The programs that a task holds at once, unless it takes more to fill the lanes with [`FEWEST_PAIRS`].
+const PROGRAM_BYTES: usize = 24 << 20;
+const FEWEST_PAIRS: usize = 64;
 pub(crate) const TOO_MANY_STEPS: &str = "too many steps";
 
 pub(crate) fn can_afford(original: &Program, mutant: &Program) -> bool {
@@ -33,14 +36,27 @@ pub(crate) struct Trial {
 }
 
 pub(crate) fn run(bench: &Arc<Bench>, shard: &Shard, kept: &Programs, blobs: &dyn Blobs) -> io::Result<Vec<Judged>> {
-    let Bench { original, program, .. } = &**bench;
-    let tests = bench.tests_of(shard)?;
-    let recall =
-        |mutant| kept.take(bench, mutant).map_or_else(|| rebuild(bench, mutant, &original.settings, blobs), Ok);
-    let programs = shard.mutants.iter().map(recall).collect::<io::Result<Vec<_>>>()?;
-    let trials = trials(bench, &shard.mutants, &programs, &tests, blobs)?;
+    let (tests, settings) = (bench.tests_of(shard)?, &bench.original.settings);
+    let most = (PROGRAM_BYTES / bench.program.memory().max(1)).max(FEWEST_PAIRS.div_ceil(tests.len().max(1)));
     let mut judged = Vec::new();
-    for (Trial { kills, readings, inconclusive }, mutant) in trials.into_iter().zip(&programs) {
+    for mutants in shard.mutants.chunks(most) {
+        let recall = |mutant| kept.take(bench, mutant).map_or_else(|| rebuild(bench, mutant, settings, blobs), Ok);
+        let programs = mutants.iter().map(recall).collect::<io::Result<Vec<_>>>()?;
+        judged.extend(judge(bench, mutants, &programs, &tests, blobs)?);
+    }
+    Ok(judged)
+}
+
+fn judge(
+    bench: &Bench,
+    mutants: &[Mutant],
+    programs: &[Program],
+    tests: &[Stimulus],
+    blobs: &dyn Blobs,
+) -> io::Result<Vec<Judged>> {
+    let (Bench { original, program, .. }, trials) = (bench, trials(bench, mutants, programs, tests, blobs)?);
+    let mut judged = Vec::new();
+    for (Trial { kills, readings, inconclusive }, mutant) in trials.into_iter().zip(programs) {
         let inconclusive = inconclusive.into_iter().next().map(|(_, reason)| reason);
         let mut traces = Vec::new();
         if inconclusive.is_none() {
@@ -50,7 +66,7 @@ pub(crate) fn run(bench: &Arc<Bench>, shard: &Shard, kept: &Programs, blobs: &dy
         }
         judged.push(Judged { inconclusive, kills, readings, excerpt: None, traces });
     }
-    add_excerpts(&mut judged, program, &programs, &tests, bench.tolerance());
+    add_excerpts(&mut judged, program, programs, tests, bench.tolerance());
     Ok(judged)
 }
 

@@ -10,7 +10,7 @@ use prost::Message;
 use crate::lock;
 use crate::subject::Bench;
 
-const ROOM: usize = 64 << 20;
+const ROOM: usize = 32 << 20;
 
 /// A bench's address, and a change.
 type Key = (usize, Vec<u8>);
