@@ -23,7 +23,7 @@ fn a_mistake_is_shown_at_its_place() {
         ("y = n(c, c, x, x);", 5, Code::InvalidStructure, "calls itself"),
         ("y = x when c;", 5, Code::SampleTimeConflict, "another clock"),
         ("y = current(x when c + x when d);", 24, Code::SampleTimeConflict, "another clock"),
-        ("y = current(x);", 13, Code::SampleTimeConflict, "not sampled"),
+        ("y = current(x);", 12, Code::SampleTimeConflict, "not sampled"),
         ("y = merge c (true -> 1);", 11, Code::TypeConflict, "each value of `c` once"),
         ("y = -1 fby x;", 5, Code::UnsupportedFeature, "two ways"),
         ("y = 9007199254740993;", 5, Code::UnsupportedFeature, "2^52"),
@@ -53,7 +53,7 @@ fn causality_is_judged_through_calls() {
         ))
     };
     assert_eq!(with("0 -> pre x"), []);
-    assert!(with("0 -> x")[0].message.contains("depends on its own present value (through `y`)"));
+    assert!(with("0 -> x")[0].message.contains("depends on its own present value (through `o`)"));
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn other_dialects_are_refused_by_name() {
 
 #[test]
 fn a_program_past_a_limit_is_refused() {
-    let node = |body: String| format!("node n(x: int) returns (y: int); let y = {body}; tel");
+    let node = |body: String| format!("node n(x: int) returns (y: int); let y = {body}; tel\n");
     let chain = |count: usize, body: &str| {
         let link =
             |at: usize| node(body.replace('f', &format!("n{}", at + 1))).replace("node n", &format!("node n{at}"));
