@@ -33,7 +33,10 @@ def run(binary: str, folder: Path, name: str) -> tuple[float, list[dict[str, Any
     models = json.loads((folder / name / "summary.json").read_text(encoding="utf-8"))["models"]
     complete = [model for model in models if model["status"] == "complete"]
     pairs = sum(model["work"]["simulated"] for model in models)
-    print(f"{name}: {seconds:.1f} s, {len(complete)} of {len(models)} models complete, {pairs:,} pairs simulated", flush=True)
+    print(
+        f"{name}: {seconds:.1f} s, {len(complete)} of {len(models)} models complete, {pairs:,} pairs simulated",
+        flush=True,
+    )
     return seconds, models
 
 

@@ -99,7 +99,11 @@ def improved_differences(mutants: list[Mutant], expected: list[dict[str, str]]) 
     for row in expected:
         runs = [alike[f"own-{start}", (row["site"].split(":")[0], row["from"], row["to"])].pop(0) for start in ROWS]
         outcomes = {(one["status"], one["improve"].get("steps")) for one in runs if "improve" in one}
-        wanted = ("equivalent", None) if row["verdict"] == "equivalent" else ("killed", len(row["shortest_kill_free_inputs"].split()))
+        wanted = (
+            ("equivalent", None)
+            if row["verdict"] == "equivalent"
+            else ("killed", len(row["shortest_kill_free_inputs"].split()))
+        )
         resolved += bool(outcomes)
         if outcomes - {wanted} or any(one["status"] != wanted[0] for one in runs):
             found.append(f"improve: mutant {row['id']} is {outcomes}, not {wanted}")

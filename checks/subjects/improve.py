@@ -20,7 +20,17 @@ from workloads import entries
 
 SAMPLES = {"tustin": None, "fsm": None, "twotanks": 1200, "atcs": 600, "aecs": 80}
 OWN_TESTS, BUDGET, ATTACKS = 20, 256, 1000
-HEADER = ["subject", "mutants", "survivors", "proved", "killed", "resolved", "killed by random tests", "new tests", "CPU s"]
+HEADER = [
+    "subject",
+    "mutants",
+    "survivors",
+    "proved",
+    "killed",
+    "resolved",
+    "killed by random tests",
+    "new tests",
+    "CPU s",
+]
 
 Line = dict[str, Any]
 
@@ -49,13 +59,27 @@ def resolve(binary: str, folder: Path, name: str, entry: str) -> list[str]:
     seconds = measure(Path(binary), "improve", results, "--budget", str(BUDGET)).cpu
     lines = read(results)
     survivors = [line for line in lines if "improve" in line and "duplicate_of" not in line]
-    proved, killed, left = ([one for one in survivors if one["status"] == status] for status in ("equivalent", "killed", "survived"))
+    proved, killed, left = (
+        [one for one in survivors if one["status"] == status] for status in ("equivalent", "killed", "survived")
+    )
     by_chance = killed_by_random_tests(binary, folder / f"{name}-random", entry, killed + left, OWN_TESTS + BUDGET)
     restless = re.sub(r"points = \d\b", "points = 25", entry)
     refuted = killed_by_random_tests(binary, folder / f"{name}-attack", restless, proved, ATTACKS)
     share = f"{1 - len(left) / len(survivors):.0%}"
-    new_tests = json.loads((results / "summary.json").read_text(encoding="utf-8"))["models"][0]["improvement"]["new_tests"]
-    cells = [name, len(lines), len(survivors), len(proved), len(killed), share, len(by_chance), new_tests, f"{seconds:.0f}"]
+    new_tests = json.loads((results / "summary.json").read_text(encoding="utf-8"))["models"][0]["improvement"][
+        "new_tests"
+    ]
+    cells = [
+        name,
+        len(lines),
+        len(survivors),
+        len(proved),
+        len(killed),
+        share,
+        len(by_chance),
+        new_tests,
+        f"{seconds:.0f}",
+    ]
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
     wrong = [f"{name}: a random test kills `{mutant}`, which was proved equivalent" for mutant in refuted]
     return wrong + [f"{name}: `{line['name']}` is left" for line in left if name == "fsm"]
@@ -71,7 +95,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         known = entries(arguments.data.resolve(), folder)
-        wrong = [line for name in arguments.subject or SAMPLES for line in resolve(arguments.binary, folder, name, known[name])]
+        wrong = [
+            line
+            for name in arguments.subject or SAMPLES
+            for line in resolve(arguments.binary, folder, name, known[name])
+        ]
     print(*wrong, sep="\n")
     return int(bool(wrong))
 

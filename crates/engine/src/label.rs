@@ -12,6 +12,9 @@ const _: () = assert!(NAME_STEP.wrapping_mul(INVERSE_STEP) == 1);
 /// That one place gives out.
 const MOST_NAMES: Name = 1 << 24;
 
+/// A place, and what users call it.
+pub(crate) type LabelledPlace = (Name, Arc<str>);
+
 impl Builder {
     /// One whose program can say which part of the model a statement is for, if `is_wanted`.
     pub fn labelling(is_wanted: bool) -> Self {
@@ -34,7 +37,7 @@ impl Program {
     }
 
     /// The names of a place are its own plus multiples of [`NAME_STEP`]. A guard has the complement of one.
-    pub(crate) fn place_of(&self, name: Name) -> Option<&(Name, Arc<str>)> {
+    pub(crate) fn place_of(&self, name: Name) -> Option<&LabelledPlace> {
         let is_from = |place: Name, name: Name| name.wrapping_sub(place).wrapping_mul(INVERSE_STEP) < MOST_NAMES;
         self.labels.as_ref()?.iter().find(|(place, _)| is_from(*place, name) || is_from(*place, !name))
     }

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use crate::label::LabelledPlace;
 use crate::print::Piece;
 use crate::{Cause, Op, Type};
 
@@ -307,8 +308,8 @@ pub struct Program {
     pub(crate) monitor: Vec<Stmt>,
     pub(crate) update: Vec<Stmt>,
     pub(crate) finish: Vec<Stmt>,
-    /// If they were asked for: what users call each place.
-    pub(crate) labels: Option<Arc<Vec<(Name, Arc<str>)>>>,
+    /// If they were asked for.
+    pub(crate) labels: Option<Arc<Vec<LabelledPlace>>>,
 }
 
 impl Program {

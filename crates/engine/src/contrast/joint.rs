@@ -20,6 +20,9 @@ pub(super) enum Gauge {
     Run(Name, [bool; 2]),
 }
 
+/// By the name of a statement: the variables that are set before it, each to an operand or else to 1.
+type Taps = FxHashMap<Name, Vec<(Reg, Option<usize>)>>;
+
 /// Both are unmonitored, and have one clock and the same columns.
 pub(super) fn join(original: &Program, mutant: &Program, gauges: &[Gauge]) -> Program {
     let (mut joint, mut mutant) = (original.clone(), moved_behind(original, mutant));
@@ -28,8 +31,7 @@ pub(super) fn join(original: &Program, mutant: &Program, gauges: &[Gauge]) -> Pr
         joint.registers.push(Register { name: joint.registers.len() as Name, initial, scratch: false });
         Reg(joint.registers.len() as u32 - 1)
     };
-    // For each side, what to do before the statements of a name.
-    let mut taps: [FxHashMap<Name, Vec<(Reg, Option<usize>)>>; 2] = Default::default();
+    let mut taps: [Taps; 2] = Default::default();
     let mut tap = |side: usize, name: Name, operand: Option<usize>, initial: f64| {
         let reg = variable(initial);
         taps[side].entry(name).or_default().push((reg, operand));
@@ -94,7 +96,7 @@ fn moved_behind(original: &Program, mutant: &Program) -> Program {
     mutant
 }
 
-fn insert_taps(body: &mut Vec<Stmt>, taps: &FxHashMap<Name, Vec<(Reg, Option<usize>)>>, side: u32) {
+fn insert_taps(body: &mut Vec<Stmt>, taps: &Taps, side: u32) {
     for mut stmt in std::mem::take(body) {
         for &(reg, operand) in taps.get(&stmt.name).into_iter().flatten() {
             let value = operand.map_or(Some(Value::ONE), |position| stmt.action.operands().get(position).copied());

@@ -4,14 +4,17 @@ use super::range::Orders;
 use crate::program::Register;
 use crate::{Reg, Value};
 
+/// The orders in which it is true, and the operands with their versions.
+type Comparison = (Orders, [(Value, u64); 2]);
+
 pub(super) struct Copies<'a> {
     registers: &'a [Register],
     /// By register: how often it has changed.
     versions: Vec<u64>,
     /// By register: the variable that it was last set from, with the version of that.
     sources: Vec<Option<(Reg, u64)>>,
-    /// By register: the orders in which it is true, and the operands with their versions.
-    comparisons: Vec<Option<(Orders, [(Value, u64); 2])>>,
+    /// By register.
+    comparisons: Vec<Option<Comparison>>,
 }
 
 impl<'a> Copies<'a> {

@@ -24,11 +24,13 @@ pub enum Exhaustion {
     Unknown,
 }
 
+/// From a state and a row of inputs to the next state, unless it rejects the row.
+type Transition<'a> = dyn Fn(&[f64], &[f64]) -> Option<Vec<f64>> + 'a;
+
 /// A state machine that accepts the sequences of inputs which count.
 pub struct Guard<'a> {
     pub initial: &'a [f64],
-    /// From a state and a row of inputs to the next state, unless it rejects the row.
-    pub step: &'a dyn Fn(&[f64], &[f64]) -> Option<Vec<f64>>,
+    pub step: &'a Transition<'a>,
     /// What a step costs, in statements.
     pub size: usize,
 }
