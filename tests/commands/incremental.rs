@@ -169,3 +169,17 @@ fn a_cache_that_cannot_be_written_stops_nothing() {
     assert!(project.expect(0, "run c.toml").1.contains("cannot keep results for later runs"));
     assert_eq!(project.read("mutagrid.out/mutants.jsonl").lines().count(), 7);
 }
+
+#[test]
+fn a_run_that_came_to_no_verdict_is_repeated_only_for_other_tests() {
+    let project = Project::new();
+    project.write("p.lus", "node n(x: int) returns (y: int); let y = 1 -> pre y + x; tel");
+    let generator = "generators = ['lustre']\ngenerator.lustre.replacements.a = ['+', '*']";
+    project.write("c.toml", &format!("{generator}\n[[models]]\npath = 'p.lus'\nname = 'm'\ntests = 'x.csv'"));
+    let status = || crate::json_lines(&project.read("again/mutants.jsonl"))[0]["status"].clone();
+    project.write("x.csv", "test,time,x\none,0,1\ntwo,0,2\n");
+    assert_eq!((project.rerun(""), status()), ([1, 2], json!("unjudged")));
+    assert_eq!((project.rerun(""), status()), ([0, 0], json!("unjudged")));
+    project.write("x.csv", "test,time,x\none,0,1\n");
+    assert_eq!((project.rerun(""), status()), ([0, 1], json!("killed")));
+}
