@@ -13,7 +13,7 @@ use crate::local::CampaignArgs;
 use crate::machine::MachineArgs;
 use crate::origin::Origin;
 use crate::table::table;
-use crate::{gates, run};
+use crate::{gates, report, run};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -89,7 +89,7 @@ pub(crate) fn check_tables(campaign: &Campaign, out: &Path) -> Result<(), Failur
 pub(crate) fn report(summary: &Summary, out: &str) -> String {
     let improved = Vec::from_iter(summary.models.iter().filter_map(|model| Some((model, model.improvement?))));
     let Some((_, first)) = improved.first() else { return String::new() };
-    let percent = |score: Option<f64>| score.map_or("-".into(), |score| format!("{:.1}%", 100.0 * score));
+    let percent = |score: Option<f64>| score.map_or("-".into(), report::percent);
     let rows = improved.iter().filter(|(_, all)| all.survivors > 0).map(|(model, all)| {
         let [survivors, proved, killed, left, tests] =
             [all.survivors, all.proved, all.killed, all.survivors - all.proved - all.killed, all.new_tests]

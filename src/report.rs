@@ -68,7 +68,7 @@ pub(crate) fn campaign(summary: &Summary, results: &[ModelResults]) -> String {
     sections.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
 
-fn percent(share: f64) -> String {
+pub(crate) fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 

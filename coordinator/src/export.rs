@@ -60,7 +60,8 @@ pub(crate) fn write(
         let name = model_names.claim(&model.entry.name);
         suite.write_csv(create(&format!("{TESTS}/{name}.csv"))?)?;
         if let Some(improving) = &model.improving {
-            let new = Suite { tests: suite.tests[improving.own_tests..].to_vec(), ..suite.clone() };
+            let tests = suite.tests[improving.own_tests..].to_vec();
+            let new = Suite { inputs: suite.inputs.clone(), parameters: suite.parameters.clone(), tests };
             fs::create_dir_all(folder.join(NEW_TESTS))?;
             if !new.tests.is_empty() {
                 new.write_csv(create(&format!("{NEW_TESTS}/{name}.csv"))?)?;

@@ -244,7 +244,7 @@ impl Builder {
     }
 }
 
-fn copy(target: Reg, value: Value) -> Action {
+pub(crate) fn copy(target: Reg, value: Value) -> Action {
     Action::Assign { target, op: Op::Copy, args: [value, Value::ZERO, Value::ZERO] }
 }
 

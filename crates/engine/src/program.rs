@@ -405,4 +405,13 @@ impl Program {
             .into_iter()
             .chain(self.functions.iter_mut().map(|function| &mut function.body))
     }
+
+    /// The scratch registers that a function writes, once for each write. A recursive call must leave them as they were.
+    pub(crate) fn temporaries(&self, function: Function) -> Vec<Reg> {
+        let mut written = Vec::new();
+        walk(&self.functions[function.0 as usize].body, &mut |action| {
+            written.extend(action.target().filter(|reg| self.registers[reg.index()].scratch));
+        });
+        written
+    }
 }

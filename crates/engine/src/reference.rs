@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use crate::program::{Action, Stmt, walk};
+use crate::program::{Action, Stmt};
 use crate::run::{MAX_CALL_DEPTH, OUT_OF_BUDGET, STEP_BUDGET, TOO_DEEP};
 use crate::stimulus::Cursor;
 use crate::{Cause, Comparison, Failure, Function, Outcome, Program, Reg, Stimulus, Tolerance, Value, Verdict};
@@ -238,10 +238,7 @@ impl<'a> Run<'a> {
         let body = &self.program.functions[function.0 as usize].body;
         let mut saved = Vec::new();
         if self.calls.contains(&function) {
-            walk(body, &mut |action| {
-                let scratch = action.target().filter(|reg| self.program.registers[reg.index()].scratch);
-                saved.extend(scratch.map(|reg| (reg, self.registers[reg.index()])));
-            });
+            saved.extend(self.program.temporaries(function).into_iter().map(|reg| (reg, self.registers[reg.index()])));
         }
         self.calls.push(function);
         let result = self.execute(body);

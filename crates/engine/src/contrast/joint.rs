@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::program::{Action, Name, Register, Stmt};
-use crate::{Array, Builder, Function, Op, Program, Reg, Value};
+use crate::{Array, Builder, Function, Op, Program, Reg, Value, builder};
 
 /// One result of the joint program.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,10 +58,7 @@ pub(super) fn join(original: &Program, mutant: &Program, gauges: &[Gauge]) -> Pr
 }
 
 fn copy(target: Reg, value: Value) -> Stmt {
-    Stmt {
-        name: target.0.into(),
-        action: Action::Assign { target, op: Op::Copy, args: [value, Value::ZERO, Value::ZERO] },
-    }
+    Stmt { name: target.0.into(), action: builder::copy(target, value) }
 }
 
 /// The mutant, with its registers, arrays and functions numbered after the original's. They share the inputs.

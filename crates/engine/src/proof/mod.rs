@@ -26,7 +26,7 @@ use simplify::simplified;
 use crate::program::{Action, walk};
 use crate::{Op, Program, Tolerance};
 
-/// For each statement on ranges, exhaustive search may run so many on numbers. They are cheap, and it always decides.
+/// For each statement on ranges, exhaustive search may run so many on numbers. They are cheap and exact.
 const PLAIN_STATEMENTS: u64 = 16;
 
 /// The values that tests may give an input or a parameter.

@@ -2,7 +2,7 @@
 
 use super::range::Range;
 use super::terms::{Cases, Id, Terms, ZERO};
-use crate::program::{Action, Stmt, walk};
+use crate::program::{Action, Stmt};
 use crate::reference::cell_index;
 use crate::run::{MAX_CALL_DEPTH, STEP_BUDGET};
 use crate::{Cause, Function, Program, Value};
@@ -123,10 +123,7 @@ impl Path<'_> {
         let (program, mut saved) = (self.program, Vec::new());
         let body = &program.functions[function.0 as usize].body;
         if self.calls.contains(&function) {
-            walk(body, &mut |action| {
-                let scratch = action.target().filter(|reg| program.registers[reg.index()].scratch);
-                saved.extend(scratch.map(|reg| (reg.index(), self.registers[reg.index()])));
-            });
+            saved.extend(program.temporaries(function).iter().map(|reg| (reg.index(), self.registers[reg.index()])));
         }
         self.calls.push(function);
         let outcome = self.execute(body, bench);

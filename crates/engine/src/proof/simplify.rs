@@ -3,9 +3,10 @@
 use super::Domains;
 use super::facts::Fact;
 use super::survey::survey;
+use crate::Program;
+use crate::builder::copy;
 use crate::optimize::{optimize, remove_idle_code};
 use crate::program::{Action, Stmt};
-use crate::{Op, Program, Value};
 
 /// A program that computes the same bits within `domains`.
 pub(super) fn simplified(program: &Program, domains: &Domains, effort: u64) -> Program {
@@ -49,7 +50,7 @@ fn rewrite(body: &mut Vec<Stmt>, facts: &[Fact]) {
             _ => None,
         };
         if let Some((target, value)) = action.target().zip(known) {
-            *action = Action::Assign { target, op: Op::Copy, args: [value, Value::ZERO, Value::ZERO] };
+            *action = copy(target, value);
         }
     }
 }

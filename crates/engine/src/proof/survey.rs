@@ -4,7 +4,7 @@ use super::Domains;
 use super::copies::Copies;
 use super::facts::{Fact, Facts, Operand};
 use super::range::{ALL_ORDERS, Range, mirrored, orders_of};
-use crate::program::{Action, Stmt, walk};
+use crate::program::{Action, Stmt};
 use crate::reference::cell_index;
 use crate::run::STEP_BUDGET;
 use crate::{Function, Op, Program, Reg, Value};
@@ -308,10 +308,7 @@ impl Survey<'_> {
         let (program, mut saved) = (self.program, Vec::new());
         let body = &program.functions[function.0 as usize].body;
         if self.calls.contains(&function) {
-            walk(body, &mut |action| {
-                let scratch = action.target().filter(|reg| program.registers[reg.index()].scratch);
-                saved.extend(scratch.map(|reg| (reg.index(), self.cells[reg.index()])));
-            });
+            saved.extend(program.temporaries(function).iter().map(|reg| (reg.index(), self.cells[reg.index()])));
         }
         self.spend(saved.len()).filter(|()| self.calls.len() < DEEPEST_CALL)?;
         self.calls.push(function);
